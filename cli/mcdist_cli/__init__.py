@@ -1,0 +1,1 @@
+"""The `mcdist` command: options in; tables, charts and JSON out."""

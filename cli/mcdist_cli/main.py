@@ -1,0 +1,172 @@
+"""The commands. Each hands its options to the function of the same name in `mcdist`."""
+
+import sys
+from typing import Any
+
+import click
+
+import mcdist
+from mcdist.errors import InputError, RunError
+from mcdist_cli import options
+
+POLICIES = "random, optimal, the model's own (stick:20), FILE.csv, FILE.py:function, or a run."
+
+
+def _example(command: str) -> str:
+    return f"\b\nExample:\n  mcdist {command}"
+
+
+def _run(command: str, **arguments: Any) -> None:
+    from mcdist_cli.session import run
+
+    run(command, **arguments)
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=_example("predict blackjack --policy stick:20"),
+)
+@click.version_option(package_name="mcdist", message="mcdist %(version)s")
+def cli() -> None:
+    """Monte Carlo for sequential decisions: compiled, distributed and repeatable.
+
+    A MODEL is a name from `mcdist list`, gym:ID, TABLE.csv, TABLE.parquet or FILE.py:Name.
+    """
+
+
+@cli.command(epilog=_example("predict blackjack --policy stick:20 --episodes 1e7"))
+@click.option("--policy", metavar="P", help=POLICIES)
+@click.option(
+    "--method",
+    type=click.Choice(["first-visit", "every-visit", "td0"]),
+    default="first-visit",
+    show_default=True,
+)
+@click.option("--behavior", "--behaviour", metavar="P", help="Learn from this policy's episodes.")
+@click.option(
+    "--weighting",
+    type=click.Choice(["weighted", "ordinary"]),
+    default="weighted",
+    show_default=True,
+    help="The importance sampling to use with --behavior.",
+)
+@click.option("--versus", metavar="P", help="Compare with this policy, on the same luck.")
+@click.option("--episodes", type=options.COUNT, help="In all.  [default: 1e6, or fewer if long]")
+@options.task
+@options.updates
+@options.sampling
+def predict(**arguments: Any) -> None:
+    """Estimate what a policy is worth, in all and in each state."""
+    _run("predict", **arguments)
+
+
+@cli.command(epilog=_example("control gym:FrozenLake-v1 --gamma 0.99 --episodes 1e6"))
+@click.option(
+    "--method",
+    type=click.Choice(["exploring-starts", "epsilon-greedy", "off-policy"]),
+    help="[default: the first of these that the model allows]",
+)
+@click.option(
+    "--epsilon",
+    type=options.SCHEDULE,
+    help="The chance of a random action, or its first and last value.  [default: 1:0.02]",
+)
+@click.option(
+    "--averaging",
+    type=click.Choice(["recent", "plain"]),
+    default="recent",
+    show_default=True,
+    help="Let old returns fade, or average them all as the textbook does.",
+)
+@click.option("--episodes", type=options.COUNT, help="For learning.  [default: about 15 s worth]")
+@options.task
+@options.updates
+@options.sampling
+def control(**arguments: Any) -> None:
+    """Learn a policy, then score it on fresh episodes.
+
+    --episodes is for the learning, and --half-width for the scoring. The run is always saved.
+    """
+    _run("control", **arguments)
+
+
+@cli.command(epilog=_example("solve student"))
+@click.option("--policy", metavar="P", help=f"Value this, and not the optimum: {POLICIES}")
+@options.task
+@options.output
+def solve(**arguments: Any) -> None:
+    """Get the exact answer from the Bellman equations."""
+    _run("solve", **arguments)
+
+
+@cli.command(epilog=_example("pi --samples 1e9"))
+@options.darts
+def pi(**arguments: Any) -> None:
+    """Estimate π by throwing darts."""
+    _run("pi", **arguments)
+
+
+@cli.command(epilog=_example("area lake.png --color blue"))
+@click.argument("image")
+@click.option(
+    "--color",
+    "--colour",
+    default="white",
+    show_default=True,
+    help="A name, #rrggbb or transparent.",
+)
+@click.option(
+    "--tolerance",
+    type=int,
+    help="How far each channel may differ, of 255.  [default: 8, or 80 for JPEG]",
+)
+@options.darts
+def area(**arguments: Any) -> None:
+    """Estimate the area of one color in an image, in pixels."""
+    _run("area", **arguments)
+
+
+@cli.command(epilog=_example("integrate examples/integrand.py:bell --bounds -5:5,-5:5"))
+@click.argument("function", metavar="FILE.py:FUNCTION")
+@click.option("--bounds", type=options.BOUNDS, required=True, help="A range for each dimension.")
+@click.option("--no-compile", "compiled", flag_value=False, default=True, help="Run it as Python.")
+@options.darts
+def integrate(**arguments: Any) -> None:
+    """Estimate the integral of f(x, y, …), or of f(array), over a box."""
+    _run("integrate", **arguments)
+
+
+@cli.command(epilog=_example("check examples/inventory.py:Inventory"))
+@options.model
+@options.as_json
+def check(as_json: bool, **arguments: Any) -> None:
+    """Test a model against the contract, and say how to mend what fails."""
+    from mcdist_cli import render
+
+    report = mcdist.check(**arguments)
+    render.show_check(report, as_json)
+    sys.exit(2 if report.problems else 0)
+
+
+@cli.command("list", epilog=_example("list"))
+@options.as_json
+def list_models(as_json: bool) -> None:
+    """Show the built-in models and their parameters."""
+    from mcdist_cli import render
+
+    render.show_models(as_json)
+
+
+def main() -> None:
+    try:
+        status = cli.main(standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except (InputError, RunError) as error:
+        click.echo(f"Error: {error}", err=True)
+        status = 2 if isinstance(error, InputError) else 1
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        status = 130
+    sys.exit(status)

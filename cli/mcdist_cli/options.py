@@ -1,0 +1,134 @@
+"""The options that commands share, each defined once, and how their text is read."""
+
+import ast
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+class _Text(click.ParamType[Any]):
+    def __init__(self, name: str, read: Callable[[str], Any], form: str) -> None:
+        self.name, self._read, self._form = name, read, form
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._read(value) if isinstance(value, str) else value
+        except (ValueError, InvalidOperation):
+            self.fail(f"{value!r} is not {self._form}.", param, ctx)
+
+
+def _count(text: str) -> int:
+    number = Decimal(text)
+    if not number.is_finite() or number.adjusted() > 30 or number != number.to_integral_value():
+        raise ValueError
+    return int(number)
+
+
+def _workers(text: str) -> int | None:
+    if text != "auto" and not text.isdecimal():
+        raise ValueError
+    return None if text == "auto" else int(text)
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, value = (part.strip() for part in text.split("=", 1))
+    words = {"true": True, "false": False, "inf": float("inf")}
+    try:
+        return name, words[value.lower()] if value.lower() in words else ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return name, value
+
+
+def _range(text: str) -> tuple[float, float]:
+    low, high = map(float, text.split(":"))
+    return low, high
+
+
+COUNT = _Text("n", _count, "a whole number, such as 1000000, 1_000_000 or 1e6")
+SCHEDULE = _Text(
+    "e[:e]", lambda text: _range(text) if ":" in text else float(text), "a number, or FIRST:LAST"
+)
+BOUNDS = _Text(
+    "low:high,…", lambda text: list(map(_range, text.split(","))), "ranges such as 0:1,-2:2"
+)
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+model = _together(
+    click.argument("model"),
+    click.option(
+        "--set",
+        "params",
+        type=_Text("key=value", _setting, "KEY=VALUE"),
+        multiple=True,
+        callback=lambda _, __, pairs: dict(pairs),
+        help="A parameter of the model. Repeat it for more.",
+    ),
+    click.option(
+        "--bins",
+        metavar="N[:LOW:HIGH],…",
+        help="Bins for a Gymnasium environment's continuous observations.",
+    ),
+    click.option("--gamma", type=float, help="The discount.  [default: 1, or the model's own]"),
+)
+
+task = _together(
+    model,
+    click.option("--start", metavar="STATE", help="Start here, or by a CSV of state,probability."),
+    click.option("--max-steps", type=COUNT, help="Value only this many steps from the start."),
+)
+
+updates = _together(
+    click.option("--alpha", type=float, help="A constant step size, in place of averages."),
+    click.option("--round-size", type=COUNT, help="Episodes between updates; 1 is the textbook's."),
+)
+
+output = _together(
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Save the run in this new folder.",
+    ),
+    as_json,
+)
+
+sampling = _together(
+    click.option("--half-width", type=float, help="Stop once the 95% interval is ± this."),
+    click.option("--max-time", type=float, metavar="SECONDS", help="Stop sampling after this."),
+    click.option("--seed", type=COUNT, help="Repeats a run exactly.  [default: drawn and shown]"),
+    click.option(
+        "--workers",
+        type=_Text("n|auto", _workers, "a whole number or auto"),
+        default="auto",
+        show_default=True,
+        help="Ray workers. 0 stays in this process, and auto starts Ray if that will pay.",
+    ),
+    click.option(
+        "--ship",
+        type=click.Choice(["auto", "trajectories", "summaries"]),
+        default="auto",
+        show_default=True,
+        help="What workers send to the learner. The result is the same.",
+    ),
+    output,
+)
+
+darts = _together(
+    click.option("--samples", type=COUNT, help="Darts to throw.  [default: 1e7]"), sampling
+)

@@ -1,0 +1,192 @@
+"""Results on the terminal. Users' labels pass through as text, never as markup."""
+
+import inspect
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import click
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from mcdist.models.catalog import BUILT_IN, parameters
+from mcdist.models.contract import label_text
+from mcdist.results import Result, Values
+from mcdist.stats.estimate import Estimate
+from mcdist_cli import charts, numbers
+
+if TYPE_CHECKING:
+    from mcdist.commands.check import Report
+
+_MOST_ROWS = 24
+_CONTROL_CODES = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}
+_TITLES = {"pi": "π by darts", "area": "Area in pixels", "integrate": "Integral"}
+
+
+def show(result: Result, as_json: bool) -> None:
+    if as_json:
+        return _print_json(result.to_json())
+    _print(_text(_title(result), "bold"))
+    for note in result.notes:
+        _print(_text(note, "dim"))
+    for part in _tables(result):
+        _print()
+        _print(part)
+    _print()
+    _print(_grid(_summary(result)))
+    return None
+
+
+def show_check(report: "Report", as_json: bool) -> None:
+    if as_json:
+        return _print_json(vars(report))
+    for note in report.notes:
+        _print(_text(note, "dim"))
+    for passed in report.passed:
+        _print(Text.assemble(("ok  ", "green"), passed))
+    for problem in report.problems:
+        click.echo(f"Problem: {problem}", err=True)
+    _print(_text(f"{report.model} {'fails' if report.problems else 'passes'}.", "bold"))
+    return None
+
+
+def show_models(as_json: bool) -> None:
+    models = [
+        {
+            "name": name,
+            "about": (inspect.getdoc(factory) or "").splitlines()[0],
+            "parameters": {key: str(value).lower() for key, value in parameters(factory).items()},
+        }
+        for name, factory in BUILT_IN.items()
+    ]
+    if as_json:
+        return _print_json({"models": models})
+    rows = []
+    for model in models:
+        rows.append((model["name"], model["about"]))
+        if settings := " ".join(f"{k}={v}" for k, v in model["parameters"].items()):
+            rows.append(("", f"--set {settings}"))
+    rows.append(("your own", "gym:ID, TABLE.csv, TABLE.parquet or FILE.py:Name"))
+    return _print(_grid(iter(rows)))
+
+
+def _print(part: Any = "") -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    with console.capture() as capture:
+        console.print(part)
+    print(re.sub(r"(?m) +$", "", capture.get()), end="")  # tables pad their last column
+
+
+def _print_json(content: Any) -> None:
+    click.echo(json.dumps(content, allow_nan=False))
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(words.translate(_CONTROL_CODES), style)
+
+
+def _grid(rows: Iterator[tuple[str, str]]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, words in rows:
+        grid.add_row(_text(name, "bold"), _text(words))
+    return grid
+
+
+def _title(result: Result) -> str:
+    if result.command in _TITLES:
+        return ": ".join(filter(None, (_TITLES[result.command], result.model)))
+    settings = {name: value for name, value in result.settings.items() if name != "params"}
+    if "epsilon" in settings:
+        settings["epsilon"] = ":".join(f"{each:g}" for each in dict.fromkeys(settings["epsilon"]))
+    if settings.get("averaging") == "recent":
+        del settings["averaging"]
+    words = [
+        f"{name.replace('_', '-')} {f'{value:g}' if isinstance(value, float) else value}"
+        for name, value in settings.items()
+    ]
+    return f"{result.model}: " + ", ".join(filter(None, (result.method, *words)))
+
+
+def _tables(result: Result) -> Iterator[Any]:
+    states = result.states
+    if states is None:
+        return
+    has_policy = result.policy is not None and result.settings.get("policy") in (None, "optimal")
+    if result.model == "blackjack" and has_policy:
+        yield charts.policy_chart(states)
+        close = "; lower case is a close call" * (result.command == "control")
+        yield Text(f"The dealer's card is across. H hit, S stick{close}.", "dim")
+    elif (
+        result.model == "blackjack" and len(states) > _MOST_ROWS and "start" not in result.settings
+    ):
+        yield from charts.value_charts(states)
+    else:
+        yield _state_table(states)
+        if len(states) > _MOST_ROWS:
+            yield Text(
+                f"… and {len(states) - _MOST_ROWS:,} more states: --json has them all.", "dim"
+            )
+
+
+def _state_table(states: Values) -> Table:
+    rows = list(states.rows(_MOST_ROWS))
+    extras = [name for name in ("exact", "frequency", "stationary") if name in rows[0]]
+    acts, sampled = "action" in rows[0], any(row["n"] for row in rows)
+    table = Table(box=None, pad_edge=False)
+    for name in ("state", "action")[: 1 + acts]:
+        table.add_column(name, overflow="fold")
+    for name in ("value", *extras, *["episodes"] * sampled):
+        table.add_column(name, justify="right")
+    for row in rows:
+        cells = [label_text(row["state"])]
+        if acts:
+            cells.append(f"{row['action']}{' (close call)' * bool(row.get('close'))}")
+        found = Estimate(*(row[name] for name in ("value", "stderr", "low", "high", "n")))
+        cells.append(numbers.estimate(found))
+        cells += [numbers.value(row[name], found if name == "exact" else None) for name in extras]
+        table.add_row(*map(_text, cells + [f"{row['n']:,}"] * sampled))
+    return table
+
+
+def _summary(result: Result) -> Iterator[tuple[str, str]]:
+    found = result.estimate
+    if found is not None:
+        yield "score" if result.command == "control" else "estimate", _with_interval(found)
+    for name, exact in (("exact", result.exact), ("optimal", result.optimal)):
+        if exact is not None:
+            yield name, f"{exact:.10g}" if result.command == "pi" else numbers.value(exact)
+    if result.versus is not None and result.difference is not None:
+        yield "versus", numbers.estimate(result.versus)
+        yield "difference", _with_interval(result.difference)
+        if result.exact_difference is not None:
+            yield "  exact", numbers.value(result.exact_difference)
+    if result.outcomes is not None:
+        rates = (f"{name} {rate.value:.2%}" for name, rate in result.outcomes.items())
+        yield "outcomes", ", ".join(rates)
+    elif result.quantiles is not None:
+        shown = islice(result.quantiles.items(), 1, len(result.quantiles) - 1)
+        yield "quantiles", ", ".join(f"{float(q):.0%} {each.value:.4g}" for q, each in shown)
+    if result.ess is not None:
+        yield "ess", f"{result.ess:,.0f} effective episodes"
+    if (count := result.samples or result.episodes) is not None:
+        unit, run = "samples" if result.samples else "episodes", result.run
+        cut = f" ({result.truncated:,} cut)" if result.truncated else ""
+        place = f"{run.workers} Ray worker{'s' * (run.workers > 1)}" if run.workers else "one core"
+        yield "run", f"{count:,} {unit}{cut} in {numbers.duration(run.seconds)} on {place}"
+        if run.trajectory_batches:
+            yield "shipped", f"{numbers.short(run.bytes_sent)}B of trajectories"
+        yield "seed", str(result.seed)
+    if result.run.folder is not None:
+        yield "saved", result.run.folder
+
+
+def _with_interval(found: Estimate) -> str:
+    if found.low is None:
+        return f"{numbers.estimate(found)}  (no interval)"
+    low, high = (numbers.value(end, found) for end in (found.low, found.high))
+    return f"{numbers.estimate(found)}  (95%: {low} to {high})"

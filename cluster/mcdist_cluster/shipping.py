@@ -1,0 +1,27 @@
+"""Packs a job, with the user's own code inside it, for workers that cannot see their files."""
+
+import contextlib
+from typing import Any
+
+from ray import cloudpickle
+
+from mcdist.errors import InputError
+from mcdist.usercode import users_modules
+
+
+def pack(job: Any) -> bytes:
+    """Classes and functions travel as bytecode, with the present values of the globals that they
+    read. So a worker runs what the driver would, whether it came from a file or a notebook."""
+    already = cloudpickle.list_registry_pickle_by_value()
+    with contextlib.ExitStack() as undo:
+        for name, module in users_modules().items():
+            if name == module.__name__ and name not in already:
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return bytes(cloudpickle.dumps(job))
+        except Exception as error:
+            raise InputError(
+                f"The model or the policy cannot be sent to workers: {error}. Keep open files, "
+                "locks and connections out of it and its modules, or use --workers 0."
+            ) from None

@@ -1,0 +1,63 @@
+"""Distributed Monte Carlo for sequential decisions, at compiled speed.
+
+Names load on first use, so that importing mcdist does not import Numba.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mcdist.commands.check import check
+    from mcdist.commands.control import control
+    from mcdist.commands.integrate import area, integrate, pi
+    from mcdist.commands.predict import predict
+    from mcdist.commands.solve import solve
+    from mcdist.engine.executor import Executor
+    from mcdist.errors import InputError, RunError
+    from mcdist.models.contract import Model
+    from mcdist.models.table import Table
+    from mcdist.results import Result
+    from mcdist.stats.estimate import Estimate
+
+_HOMES = {
+    "Estimate": "stats.estimate",
+    "Executor": "engine.executor",
+    "InputError": "errors",
+    "Model": "models.contract",
+    "Result": "results",
+    "RunError": "errors",
+    "Table": "models.table",
+    "area": "commands.integrate",
+    "check": "commands.check",
+    "control": "commands.control",
+    "integrate": "commands.integrate",
+    "pi": "commands.integrate",
+    "predict": "commands.predict",
+    "solve": "commands.solve",
+}
+__all__ = [
+    "Estimate",
+    "Executor",
+    "InputError",
+    "Model",
+    "Result",
+    "RunError",
+    "Table",
+    "area",
+    "check",
+    "control",
+    "integrate",
+    "pi",
+    "predict",
+    "solve",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mcdist' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"mcdist.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

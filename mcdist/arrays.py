@@ -1,0 +1,12 @@
+"""Names for the kinds of array that pass between modules."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Keys: TypeAlias = NDArray[np.int64]
+"""Observations as a matrix: a row for each, a column for each part of a tuple."""

@@ -1,0 +1,1 @@
+"""The commands, as the functions that `mcdist` exports and the command line calls."""

@@ -1,0 +1,71 @@
+"""`solve`: the exact answer, from the Bellman equations."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mcdist.commands.options import settings_of, timed
+from mcdist.commands.policies import open_policy
+from mcdist.errors import InputError
+from mcdist.exact.truth import Truth
+from mcdist.jobs.task import Task
+from mcdist.models.catalog import open_model
+from mcdist.results import Result, Values
+from mcdist.stats.estimate import Estimates
+
+
+@timed
+def solve(
+    model: Any,
+    policy: Any = None,
+    *,
+    gamma: float | None = None,
+    start: Any = None,
+    max_steps: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    bins: str | None = None,
+) -> Result:
+    """The optimal policy and its values or, given a policy, that policy's values."""
+    task = Task(open_model(model, params, bins), gamma, start, max_steps)
+    truth, space = Truth.required(task), task.space
+    if policy is None and max_steps is not None and space.actions > 1:
+        raise InputError(
+            "With --max-steps the best action depends on the steps that are left, so there is no "
+            "one optimal policy. Give a --policy to value, such as optimal."
+        )
+    optimizing = policy is None and space.actions > 1
+    followed = truth.optimal_policy() if optimizing else open_policy(policy, task, truth)
+    chain, _ = truth.follow(followed)
+    values = truth.values(chain)
+    result = Result(
+        command="solve",
+        model=space.name,
+        settings=settings_of(task, params, policy=followed.name),
+        exact=truth.from_start(values),
+        notes=task.notes(0),
+    )
+    if optimizing and not np.isclose(best := truth.from_start(truth.optimum[1]), result.exact or 0):
+        result.warnings.append(
+            "States that look alike call for different actions, so this policy may not be the best. "
+            f"One that saw the whole state would be worth {best:.6g}."
+        )
+
+    keys, states = truth.observations.keys, truth.standing_for
+    chances = followed.chances(keys, truth.bellman.legal[states], strict=False)
+    # A policy that stops short of some states has no value in those that lead to them.
+    silent = (
+        followed.chances(truth.table.keys, truth.bellman.legal, strict=False) * truth.bellman.legal
+    )
+    values[chain.leading_to(~np.isclose(silent.sum(axis=1), 1))] = np.nan
+    nothing = np.zeros(len(keys))
+    columns = {"action": chances.argmax(axis=1)} if (chances.max(axis=1) == 1).all() else {}
+    result.states = Values(space, keys, Estimates.bare(values[states], nothing), **columns)
+    if max_steps is None:
+        q = truth.bellman.action_values(values, task.gamma)[states]
+        state, action = np.nonzero(np.isfinite(q))
+        pairs = np.column_stack([keys[state], action])
+        result.actions = Values(space, pairs, Estimates.bare(q[state, action], nothing[state]))
+    if columns:
+        result.policy = result.states.policy()
+    return result

@@ -1,0 +1,1 @@
+"""All that mcdist knows of Numba: kernels, their cache, and users' code inside them."""

@@ -1,0 +1,1 @@
+"""One worker and one learner, which run any job, and the messages between them."""

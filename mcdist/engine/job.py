@@ -1,0 +1,59 @@
+"""All that an executor knows of a job.
+
+A job is fixed, and is copied to every worker. Its ledger is what changes, and only the learner has
+one. A batch's summary depends on the job and the batch alone, and a ledger's plan on the summaries
+merged so far alone. Summaries are merged in order, so where and when a batch ran leaves no trace.
+"""
+
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from mcdist.stats.estimate import Estimate
+
+Message: TypeAlias = dict[str, Any]
+"""Numbers, text and arrays by name, nested as deep as need be."""
+
+
+class Batch(NamedTuple):
+    number: int  # its place in the order of merging
+    first: int  # the episodes or samples before it
+    size: int
+    orders: bytes = b""  # a packed message for the whole round, such as the policy to play
+
+
+class Progress(NamedTuple):
+    activity: str
+    count: int
+    unit: str
+    fraction: float | None  # of the whole job, where that can be foreseen
+    estimate: Estimate | None = None
+
+
+class Ledger(Protocol):
+    finished: bool
+
+    def plan(self) -> Batch | None:
+        """The next batch, or None if there is none until more have been merged."""
+
+    def unassigned(self) -> int:
+        """About how many batches `plan` could give now."""
+
+    def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
+        """Take in the next batch. Only a limit on time may make use of `seconds`."""
+
+    def progress(self) -> Progress: ...
+
+
+L_co = TypeVar("L_co", bound=Ledger, covariant=True)
+
+
+class Job(Protocol[L_co]):
+    has_trajectories: bool
+    """If not, `simulate` gives the summary at once."""
+
+    def ledger(self) -> L_co: ...
+
+    def simulate(self, batch: Batch) -> Message:
+        """The batch's trajectories."""
+
+    def fold(self, trajectories: Message) -> Message:
+        """Their summary."""

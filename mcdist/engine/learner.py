@@ -1,0 +1,75 @@
+"""Hands out batches, and merges what comes back in the order in which it was planned."""
+
+import time
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from mcdist import errors
+from mcdist.engine import wire
+from mcdist.engine.job import Batch, Job, Ledger, Message
+
+L = TypeVar("L", bound=Ledger)
+
+
+@dataclass
+class Books(Generic[L]):
+    """All of a learner that changes, as it passes from one process to another."""
+
+    ledger: L
+    merged: int = 0
+    seconds: float = 0.0  # spent sampling
+    bytes_received: int = 0
+    trajectory_batches: int = 0
+    workers: int = 0
+    failure: errors.McdistError | None = None
+
+    @property
+    def closed(self) -> bool:
+        return self.ledger.finished or self.failure is not None
+
+
+class Learner(Generic[L]):
+    def __init__(self, job: Job[L], books: Books[L]) -> None:
+        self.job, self.books = job, books
+        self._out: dict[int, Batch] = {}
+        self._waiting: dict[int, Message] = {}
+        self._origin: float | None = None
+
+    def assign(self, most: int, in_flight: int) -> list[Batch]:
+        """Up to `most` batches, while no more than `in_flight` are out and not yet merged."""
+        if self._origin is None:
+            self._origin = time.perf_counter() - self.books.seconds
+        batches: list[Batch] = []
+        while len(batches) < most and len(self._out) < in_flight and not self.books.closed:
+            if (batch := self.books.ledger.plan()) is None:
+                break
+            self._out[batch.number] = batch
+            batches.append(batch)
+        return batches
+
+    def receive(self, packet: bytes) -> None:
+        self.books.bytes_received += len(packet)
+        self.accept(wire.unpack(packet))
+
+    def accept(self, report: Message) -> None:
+        """Take a worker's report. A second one for the same batch is dropped."""
+        books, number = self.books, report["batch"]
+        if number not in self._out or number in self._waiting or books.closed:
+            return
+        if "trajectories" in report:
+            books.trajectory_batches += 1
+            report = {"summary": self.job.fold(report["trajectories"])}
+        self._waiting[number] = report
+        while books.merged in self._waiting and not books.closed:
+            self._merge(self._out.pop(books.merged), self._waiting.pop(books.merged))
+            books.merged += 1
+
+    def _merge(self, batch: Batch, report: Message) -> None:
+        self.books.seconds = time.perf_counter() - (self._origin or 0.0)
+        try:
+            if "failure" in report:
+                kind, text = report["failure"]
+                raise getattr(errors, kind, errors.InputError)(text)
+            self.books.ledger.merge(batch, report["summary"], self.books.seconds)
+        except errors.McdistError as error:
+            self.books.failure = error

@@ -1,0 +1,1 @@
+"""Playing a policy in a model, and folding the episodes into moments."""

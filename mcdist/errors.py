@@ -1,0 +1,36 @@
+"""The failures that mcdist explains in one message, without a traceback."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class McdistError(Exception):
+    """Base of the errors below."""
+
+
+class InputError(McdistError, ValueError):
+    """An option, a file or a model cannot be used. The message says where, why and what to do."""
+
+
+class EndlessError(InputError):
+    """At gamma 1, a policy that may never end has no value."""
+
+
+ENDLESS_ADVICE = "Use a --gamma below 1, or ask for the first T steps with --max-steps T."
+
+
+class RunError(McdistError, RuntimeError):
+    """A run began and failed."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the closest known word, or nothing if none is close."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def listing(words: Sequence[str], total: int | None = None) -> str:
+    """The first few words, quoted, and how many more there are."""
+    shown = ", ".join(map(repr, words[:6]))
+    more = (len(words) if total is None else total) - 6
+    return f"{shown} and {more:,} more" if more > 0 else shown

@@ -1,0 +1,1 @@
+"""The kinds of work: what each plans, simulates, merges and reports."""

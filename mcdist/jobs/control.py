@@ -1,0 +1,244 @@
+"""Control: rounds of playing the current policy, and turning greedy on what they returned.
+
+Round k plays the policy from round k − 2, so that workers have a round to play while the learner
+finishes the one before, and the result still does not depend on who was quicker.
+
+Returns from early, bad policies would never wash out of a plain average. So rounds grow in
+proportion to all that went before, and each counts for more than the last: at any moment the
+table remembers a fixed share of the run, however long the run is.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from mcdist.arrays import Ints, Keys
+from mcdist.compiled.stream import generator
+from mcdist.engine import wire
+from mcdist.engine.job import Batch, Message, Progress
+from mcdist.episodes import importance
+from mcdist.episodes.fold import Estimator, fold_pairs
+from mcdist.episodes.player import Episodes, Rules
+from mcdist.episodes.policy import ANY, Policy
+from mcdist.jobs.improvement import ActionValues
+from mcdist.jobs.sampling import Budget
+from mcdist.jobs.task import LEARNING, Task
+from mcdist.stats.moments import as_matrix, from_matrix
+
+Method: TypeAlias = Literal["exploring-starts", "epsilon-greedy", "off-policy"]
+
+import os
+
+_GROWTH = float(
+    os.environ.get("G", 1 / 50)
+)  # a round's steps, as a share of all the steps before it
+_FORGETTING = float(
+    os.environ.get("F", 0.9)
+)  # what a return counts for, against one from the next round
+_FEWEST_ROUNDS = 200
+_OWN_STARTS = 0.05  # the share of episodes that exploring starts leaves to the task's start
+_NEGLIGIBLE = 1e-4  # a discount that no longer sways a choice
+_CANDIDATES = 8
+_PAIRS = 4  # the last step of the stream that places exploring starts
+
+
+@dataclass
+class Control:
+    task: Task
+    method: Method
+    budget: Budget
+    steps: int | None  # the budget, where none was given
+    seed: int
+    epsilon: tuple[float, float]  # at the start and at the end
+    lengths: Ints  # of a few random episodes
+    alpha: float | None = None
+    plain: bool = False  # the textbook's averages, and starts spread evenly
+    round_size: int | None = None
+    _round: tuple[bytes, Message, Policy, Policy] | None = field(default=None, repr=False)
+
+    has_trajectories = True
+
+    def ledger(self) -> "Rounds":
+        return Rounds(self)
+
+    def simulate(self, batch: Batch) -> Message:
+        orders, greedy, behavior = self._read(batch.orders)
+        rules, stream = Rules(*orders["rules"]), (self.seed, LEARNING, batch.number)
+        if "starts" in orders:
+            episodes = self._explore(behavior, orders["starts"], rules, batch.size, stream)
+        else:
+            episodes = self.task.play(behavior, rules, batch.size, stream)
+        message = {"episodes": episodes._asdict(), "steps": len(episodes.pair)}
+        if self.method == "off-policy":
+            message["ratios"] = importance.ratios(greedy, behavior, episodes)
+        return message
+
+    def fold(self, trajectories: Message) -> Message:
+        episodes = Episodes(**trajectories["episodes"])
+        returns = fold_pairs(episodes, Estimator(self.task.gamma), trajectories.get("ratios"))
+        visited = np.flatnonzero(returns["episodes"])
+        return {
+            "steps": len(episodes.pair),
+            "truncated": episodes.truncated,
+            "keys": episodes.keys,
+            "legal": episodes.legal,
+            "state": episodes.pair_state[visited],
+            "action": episodes.pair_action[visited],
+            "moments": as_matrix(returns)[visited],
+        }
+
+    def _read(self, packed: bytes) -> tuple[Message, Policy, Policy]:
+        """A round's orders, its greedy policy, and the one to play."""
+        if self._round is None or self._round[0] != packed:
+            orders = wire.unpack(packed)
+
+            def policy(epsilon: float) -> Policy:
+                blank = Policy(self.task.space, "being learned", ANY, epsilon)
+                return blank.choosing(orders["keys"], orders["greedy"])
+
+            behavior = policy(orders["epsilon"])
+            self._round = (
+                packed,
+                orders,
+                policy(0) if self.method == "off-policy" else behavior,
+                behavior,
+            )
+        return self._round[1:]
+
+    def _explore(
+        self, policy: Policy, chances: Ints, rules: Rules, count: int, stream: tuple[int, ...]
+    ) -> Episodes:
+        """Episodes that begin with pairs drawn by systematic sampling, which spreads them evenly,
+        and a few from the task's own start, which find new states."""
+        luck, space = generator(*stream, _PAIRS), self.task.space
+        own = int(count * _OWN_STARTS + luck.random())
+        reach = chances.cumsum(dtype=np.float64)
+        placed = np.floor(reach / reach[-1] * (count - own) + luck.random()).astype(np.int64)
+        times = np.diff(np.minimum(placed, count - own), prepend=0)
+        pairs = np.flatnonzero(times)
+        own_rows = self.task.first_rows(policy, own, stream)
+        rows = np.append(pairs // space.actions, own_rows)  # the policy's rows are the orders'
+        actions = np.append(pairs % space.actions, np.full(len(own_rows), ANY))
+        times = np.append(times[pairs], np.ones(len(own_rows), np.int64))
+        return self.task.player.play(
+            policy, rules, count, stream, rows.repeat(times), actions.repeat(times)
+        )
+
+
+class Rounds:
+    def __init__(self, job: Control) -> None:
+        task, space = job.task, job.task.space
+        self.q = ActionValues(space.width, space.actions, space.model.minimize, job.alpha)
+        if space.listed is not None and job.method == "exploring-starts":
+            self.q.meet(space.listed.keys)
+        self.episodes = self.steps = self.truncated = self.rounds = 0
+        self.finished = False
+        self.candidates: deque[Ints] = deque(maxlen=_CANDIDATES)
+        """The greedy policies of the last rounds, the newest last."""
+        self.loops = False
+        """Whether any episode of the second half of the run had to be cut."""
+
+        self._method, self._budget, self._step_budget = job.method, job.budget, job.steps
+        self._epsilon, self._plain, self._round_size = job.epsilon, job.plain, job.round_size
+        self._batch_steps, self._smallest = task.batch_steps, task.batch_steps // 64
+        self._horizons = (
+            2 * int(job.lengths.min()),
+            task.max_steps or 2 * task.steps_until(_NEGLIGIBLE),
+        )
+        self._fixed_horizon = task.max_steps is not None
+        self._length = float(min(job.lengths.mean(), self.rules().horizon))
+        self._seconds = 0.0
+        self._queue: deque[Batch] = deque()
+        self._round_ends: deque[int] = deque()  # the number of each open round's last batch
+        self._planned_batches = self._planned_episodes = 0
+        self._at_last_round = 0, 0, 0
+        for _ in range(1 if job.round_size == 1 else 2):
+            self._plan_round()
+
+    def plan(self) -> Batch | None:
+        return self._queue.popleft() if self._queue else None
+
+    def unassigned(self) -> int:
+        return len(self._queue)
+
+    def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
+        rows = self.q.meet(summary["keys"], summary["legal"])[summary["state"]]
+        self.q.learn(rows, summary["action"], from_matrix(summary["moments"]), self._boost())
+        self.episodes += batch.size
+        self.steps += summary["steps"]
+        self.truncated += summary["truncated"]
+        self._seconds = seconds
+        self.finished = self._spent() >= 1
+        if self.finished or batch.number == self._round_ends[0]:
+            self._end_round()
+
+    def progress(self) -> Progress:
+        return Progress("Learning", self.episodes, "episodes", min(self._spent(), 1) or None)
+
+    def rules(self) -> Rules:
+        """Early policies loop, and are cut short. The horizon lengthens as the run can afford."""
+        shortest, longest = self._horizons
+        if self._fixed_horizon:
+            return Rules(longest, longest, may_cut=True)
+        horizon = min(max(math.isqrt(self.steps), shortest, 100), longest)
+        return Rules(horizon, horizon // 2, may_cut=True)
+
+    def _spent(self) -> float:
+        by_steps = self.steps / (self._step_budget or math.inf)
+        return max(self._budget.used(self.episodes, self._seconds), by_steps)
+
+    def _boost(self) -> float:
+        if self._plain:
+            return 0.0
+        # Rounds of a size that the user chose forget at the pace of growing ones.
+        age = self.rounds if self._round_size is None else math.log1p(self.episodes) / _GROWTH
+        return -math.log2(_FORGETTING) * age
+
+    def _end_round(self) -> None:
+        self._round_ends.popleft()
+        self.rounds += 1
+        episodes, steps, truncated = self._at_last_round
+        self._length = (self.steps - steps) / (self.episodes - episodes)
+        self.loops |= self.truncated > truncated and self._spent() > 0.5
+        self._at_last_round = self.episodes, self.steps, self.truncated
+        self.q.improve()
+        self.candidates.append(self.q.greedy.copy())
+        if not self.finished:
+            self._plan_round()
+
+    def _plan_round(self) -> None:
+        size = min(self._round_size or self._growing_size(), self._left())
+        if size <= 0:
+            return
+        first, last = self._epsilon
+        spent = min(self._spent(), 1)
+        orders: Message = {
+            "keys": self.q.index.keys,
+            "greedy": self.q.greedy,
+            "epsilon": first * (last / first) ** spent
+            if first * last
+            else first + (last - first) * spent,
+            "rules": list(self.rules()),
+        }
+        if self._method == "exploring-starts" and len(self.q):
+            orders["starts"] = self.q.start_chances(focus=not self._plain).astype(np.float32)
+        packed = wire.pack(orders)
+        batch_steps = max(self._batch_steps, self.q.legal.size)
+        parts = min(size, math.ceil(size * self._length / batch_steps))
+        for part in range(parts):
+            share = size // parts + (part < size % parts)
+            self._queue.append(Batch(self._planned_batches, self._planned_episodes, share, packed))
+            self._planned_batches += 1
+            self._planned_episodes += share
+        self._round_ends.append(self._planned_batches - 1)
+
+    def _growing_size(self) -> int:
+        steps = max(self._smallest, self.q.legal.size, self.steps * _GROWTH)
+        most = (self._budget.count or math.inf) / _FEWEST_ROUNDS
+        return math.ceil(min(steps / self._length, max(most, self.episodes * _GROWTH)))
+
+    def _left(self) -> int:
+        return (self._budget.count or 2**62) - self._planned_episodes

@@ -1,0 +1,162 @@
+"""Prediction: the value of a fixed policy, from its own episodes or from another's."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcdist.arrays import Floats, Keys
+from mcdist.engine.job import Batch, Message
+from mcdist.episodes import importance
+from mcdist.episodes.fold import Estimator, episode_returns, fold_pairs, fold_states
+from mcdist.episodes.player import Episodes, Rules
+from mcdist.episodes.policy import Policy
+from mcdist.jobs.sampling import Budget, Sampling
+from mcdist.jobs.task import Task
+from mcdist.limits import check_size
+from mcdist.stats import moments
+from mcdist.stats.estimate import Estimate, Estimates
+from mcdist.stats.index import Counts
+from mcdist.stats.moments import Moments, Tally, as_matrix, from_matrix
+
+KEPT_RETURNS = 1 << 20
+"""Quantiles come from this many episodes, the first of the run."""
+OUTCOMES = {"win": np.greater, "draw": np.equal, "loss": np.less}
+
+
+@dataclass
+class Prediction:
+    task: Task
+    policy: Policy
+    estimator: Estimator
+    budget: Budget
+    stream: tuple[int, ...]  # the seed, and this job's path under it
+    rules: Rules
+    length: float  # of a typical episode
+    round_size: int | None = None
+    behavior: Policy | None = None
+    rival: Policy | None = None
+    activity: str = "Predicting"
+
+    has_trajectories = True
+
+    def ledger(self) -> "Predictions":
+        return Predictions(self)
+
+    def simulate(self, batch: Batch) -> Message:
+        task, stream, paired = self.task, (*self.stream, batch.number), self.rival is not None
+        message: Message = {"keep": max(KEPT_RETURNS - batch.first, 0)}
+        if self.rival is not None:
+            rivals = task.play(self.rival, self.rules, batch.size, stream, paired)
+            message["rival"] = episode_returns(rivals, task.gamma)
+        episodes = task.play(self.behavior or self.policy, self.rules, batch.size, stream, paired)
+        if self.behavior is not None:
+            message["ratios"] = importance.ratios(self.policy, self.behavior, episodes)
+        return message | {"episodes": episodes._asdict(), "steps": len(episodes.pair)}
+
+    def fold(self, trajectories: Message) -> Message:
+        episodes, ratios = Episodes(**trajectories["episodes"]), trajectories.get("ratios")
+        states, returns = fold_states(episodes, self.estimator, ratios)
+        if ratios is None and len(episodes.pair_state) == len(episodes.keys):
+            pairs = states[episodes.pair_state]  # with one action in each state, Q is V
+        else:
+            pairs = fold_pairs(episodes, self.estimator, ratios)
+        summary: Message = {
+            "steps": len(episodes.pair),
+            "truncated": episodes.truncated,
+            "states": keyed(episodes.keys, states),
+            "actions": keyed(episodes.pair_keys, pairs),
+        }
+        if ratios is not None:
+            weighted = total = returns.weighted()
+            if self.estimator.ordinary:
+                total = moments.of_sample(returns.ratios() * returns.value)
+            return summary | {"total": as_matrix(total), "weighted": as_matrix(weighted)}
+
+        summary["total"] = as_matrix(moments.of_sample(returns.value))
+        summary["returns"] = returns.value[: trajectories["keep"]]
+        if self.task.space.model.wins_and_losses:
+            summary["outcomes"] = [
+                np.count_nonzero(test(returns.value, 0)) for test in OUTCOMES.values()
+            ]
+        if "rival" in trajectories:
+            summary["rival"] = as_matrix(moments.of_sample(trajectories["rival"]))
+            differences = returns.value - trajectories["rival"]
+            summary["difference"] = as_matrix(moments.of_sample(differences))
+        if self.task.space.actions == 1 and self.task.max_steps is None:
+            # A chain's late steps, which are too late for returns, have forgotten its start.
+            late = episodes.pair_state[episodes.pair[~episodes.counted]]
+            summary["late"] = {
+                "keys": episodes.keys,
+                "counts": np.bincount(late, None, len(states)),
+            }
+        return summary
+
+
+def keyed(keys: Keys, rows: Moments) -> Message:
+    """The rows of a batch that hold a visit, with their keys."""
+    visited = np.flatnonzero(rows["episodes"])
+    return {"keys": keys[visited], "moments": as_matrix(rows)[visited]}
+
+
+class Predictions(Sampling):
+    """Sample averages of the returns."""
+
+    unit = "episodes"
+
+    def __init__(self, job: Prediction) -> None:
+        largest = job.round_size or math.ceil(job.task.batch_steps / job.length)
+        patience = math.ceil(job.task.affordable(3e8, 1e6) / job.length)
+        super().__init__(job.budget, largest, patience, doubling=job.round_size is None)
+        width = job.task.space.width
+        self.activity, self.actions_per_state = job.activity, job.task.space.actions
+        self.states, self.actions = Tally(width), Tally(width + 1)
+        self.late_visits = Counts(width)
+        self.steps = self.truncated = 0
+        self.outcomes = np.zeros(len(OUTCOMES), np.int64)
+        self.returns: list[Floats] = []
+        self.extra: dict[str, Moments] = {}  # "weighted", or "rival" and "difference"
+
+    def absorb(self, summary: Message) -> None:
+        super().absorb(summary)
+        self.steps += summary["steps"]
+        self.truncated += summary["truncated"]
+        self.outcomes += summary.get("outcomes", 0)
+        for name in {"weighted", "rival", "difference"} & summary.keys():
+            total = self.extra.setdefault(name, moments.no_moments(1))
+            moments.add_to(total, from_matrix(summary[name]))
+        if len(summary.get("returns", ())):
+            self.returns.append(summary["returns"])
+        if "late" in summary:
+            self.late_visits.add(**summary["late"])
+        self.learn(summary)
+
+    def learn(self, summary: Message) -> None:
+        for tally, part in ((self.states, summary["states"]), (self.actions, summary["actions"])):
+            tally.add(part["keys"], from_matrix(part["moments"]))
+        check_size(len(self.states.index), self.actions_per_state)
+
+    def distrust(self) -> str | None:
+        return importance.distrust(self.extra["weighted"]) if "weighted" in self.extra else None
+
+    def estimate(self) -> Estimate:
+        estimate = Estimates.of(self.total, judge=self.extra.get("weighted")).at(0)
+        return estimate.without_interval() if self.distrust() else estimate
+
+    def governing(self) -> Estimate:
+        if "difference" in self.extra:
+            return Estimate.of(self.extra["difference"])
+        return self.estimate()
+
+    def why_no_interval(self) -> str:
+        if "difference" in self.extra:
+            return "the two policies' returns differed in too few episodes."
+        return self.distrust() or super().why_no_interval()
+
+    def tables(self) -> list[tuple[Keys, Estimates]]:
+        """V, then Q."""
+        tallies = self.states, self.actions
+        tables = [(tally.keys, Estimates.of(tally.moments)) for tally in tallies]
+        if self.distrust():
+            return [(keys, Estimates.bare(rows.value, rows.n)) for keys, rows in tables]
+        return tables

@@ -1,0 +1,139 @@
+"""The ledger of a job that draws independent samples until its budget is spent."""
+
+import math
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from mcdist.engine.job import Batch, Message, Progress
+from mcdist.errors import InputError
+from mcdist.limits import MAX_COUNT
+from mcdist.stats import moments
+from mcdist.stats.estimate import Estimate
+
+_FIRST_BATCH = 100
+_FEWEST_TO_STOP = 500
+"""Stopping on a variance that happens to look small would bias the interval of a shorter run."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A run stops at the first of these that it reaches."""
+
+    count: int | None = None
+    half_width: float | None = None
+    seconds: float | None = None
+
+    @classmethod
+    def checked(
+        cls, unit: str, count: Any, half_width: float | None, seconds: float | None
+    ) -> "Budget":
+        for name, value in (("--half-width", half_width), ("--max-time", seconds)):
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be a number above 0, not {value:g}.")
+        return cls(None if count is None else whole(f"--{unit}", count), half_width, seconds)
+
+    @property
+    def is_open(self) -> bool:
+        return self == Budget()
+
+    def used(self, count: int, seconds: float) -> float:
+        """The share of the count or of the time that is spent, whichever is larger."""
+        return max(count / (self.count or math.inf), seconds / (self.seconds or math.inf))
+
+
+def whole(name: str, value: Any, least: int = 1, most: int = MAX_COUNT) -> int:
+    if not (least <= value <= most and value == int(value)):
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value}.")
+    return int(value)
+
+
+def seed_or_random(seed: int | None) -> int:
+    return secrets.randbelow(10**9) if seed is None else whole("--seed", seed, 0, 2**63 - 1)
+
+
+class Sampling:
+    """Batches double from a small start, which traces the convergence, up to a fixed size."""
+
+    activity, unit = "Sampling", "samples"
+
+    def __init__(self, budget: Budget, largest: int, patience: int, doubling: bool = True) -> None:
+        """`patience` is how many samples `--half-width` alone waits for any interval at all."""
+        self.budget, self.finished = budget, False
+        self.total = moments.no_moments(1)
+        self.count = 0
+        self.curve: list[Estimate] = []
+        self._largest, self._patience = largest, patience
+        self._next = Batch(0, 0, min(largest, _FIRST_BATCH) if doubling else largest)
+        self._seconds = 0.0
+
+    def estimate(self) -> Estimate:
+        return Estimate.of(self.total)
+
+    def glance(self) -> Estimate | None:
+        """The estimate so far, if it is cheap to have."""
+        return self.estimate() if self.count else None
+
+    def governing(self) -> Estimate:
+        """The estimate to which `--half-width` applies."""
+        return self.estimate()
+
+    def absorb(self, summary: Message) -> None:
+        moments.add_to(self.total, moments.from_matrix(summary["total"]))
+
+    def plan(self) -> Batch | None:
+        number, first, size, _ = self._next
+        left = (self.budget.count or MAX_COUNT) - first
+        if left <= 0:
+            return None
+        self._next = Batch(number + 1, first + size, min(first + size, self._largest))
+        return Batch(number, first, min(size, left))
+
+    def unassigned(self) -> int:
+        return math.ceil(((self.budget.count or MAX_COUNT) - self._next.first) / self._largest)
+
+    def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
+        self.absorb(summary)
+        self.count, self._seconds = self.count + batch.size, seconds
+        self.finished = self.budget.used(self.count, seconds) >= 1 or self._precise_or_hopeless()
+        due = self.finished or not self.curve or self.count >= 1.5 * self.curve[-1].n
+        if due and (estimate := self.glance()) is not None:
+            self.curve.append(estimate)
+
+    def progress(self) -> Progress:
+        done = max(self.budget.used(self.count, self._seconds), self._share_of_precision())
+        return Progress(self.activity, self.count, self.unit, min(done, 1) or None, self.glance())
+
+    def warnings(self) -> list[str]:
+        if self.governing().half_width is None:
+            asked = ", and --half-width was not reached" * (self.budget.half_width is not None)
+            return [f"There is no interval{asked}: {self.why_no_interval()}"]
+        if self.budget.half_width is not None and self._share_of_precision() < 1:
+            return ["The budget ran out before --half-width was reached."]
+        return []
+
+    def why_no_interval(self) -> str:
+        if self.count > 1 and self.total["lowest"][0] == self.total["highest"][0]:
+            return f"all the {self.unit} gave the same value, but a rare event may be unseen."
+        return f"there are too few {self.unit}, or too few of them carry all the variance."
+
+    def _share_of_precision(self) -> float:
+        if self.budget.half_width is None or not self.count:
+            return 0.0
+        reached = self.governing().half_width
+        return 0.0 if reached is None else (self.budget.half_width / reached) ** 2
+
+    def _precise_or_hopeless(self) -> bool:
+        if self.budget.half_width is None or self.count < _FEWEST_TO_STOP:
+            return False
+        share = self._share_of_precision()
+        if self.budget.count or self.budget.seconds:
+            return share >= 1
+        if self.governing().half_width is None:
+            return self.count >= self._patience
+        if self.count > share * MAX_COUNT:
+            raise InputError(
+                f"--half-width {self.budget.half_width:g} would take more than {MAX_COUNT:.0e} "
+                f"{self.unit}, which is the limit. Ask for a wider one."
+            )
+        return share >= 1

@@ -1,0 +1,201 @@
+"""Prediction by update rules other than the sample average. None of these has an interval.
+
+With a constant step size, a round in which a state has n targets with mean m moves its value as n
+textbook steps towards m would:
+
+    V ← V + (1 − (1 − α)ⁿ)(m − V)
+
+The targets are returns for Monte Carlo, and r + γV(s′) for TD(0). Without a step size, TD(0) is
+the batch form of Sutton and Barto's section 6.3: the values at which its updates over all the
+steps seen so far come to rest, found by solving for them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcdist.arrays import Floats, Ints, Keys
+from mcdist.compiled.kernel import kernel
+from mcdist.engine.job import Message
+from mcdist.episodes.player import Episodes
+from mcdist.exact.bellman import Bellman
+from mcdist.exact.transitions import END, Transitions
+from mcdist.jobs.prediction import Prediction, Predictions
+from mcdist.limits import check_moves, check_size
+from mcdist.stats import moments
+from mcdist.stats.estimate import Estimate, Estimates
+from mcdist.stats.index import ABSENT, Counts, HashTable, Index, locate
+
+
+def step_size(alpha: float, targets: Floats) -> Floats:
+    return 1 - (1 - alpha) ** targets
+
+
+class Stepped:
+    """Values that start at 0 and follow their targets with a constant step size."""
+
+    def __init__(self, width: int, alpha: float) -> None:
+        self.visits, self._alpha = Counts(width), alpha
+        self._values = np.zeros(self.visits.index.capacity)
+
+    def at(self, keys: Keys) -> Floats:
+        rows = self.visits.index.find(keys)
+        return np.where(rows == ABSENT, 0, self._values[rows])
+
+    def follow(self, keys: Keys, target: Floats, weight: Floats, visits: Ints) -> None:
+        self.visits.add(keys, visits)
+        self._values = self.visits.index.fit(self._values)
+        rows = self.visits.index.find(keys)
+        self._values[rows] += step_size(self._alpha, weight) * (target - self._values[rows])
+
+    def table(self) -> tuple[Keys, Estimates]:
+        counts = self.visits.counts
+        return self.visits.index.keys, Estimates.bare(self._values[: len(counts)], counts)
+
+
+@dataclass(kw_only=True)
+class ConstantStep(Prediction):
+    alpha: float | None
+
+    def ledger(self) -> "ConstantSteps":
+        return ConstantSteps(self)
+
+    def fold(self, trajectories: Message) -> Message:
+        return super().fold(trajectories) | _openings(Episodes(**trajectories["episodes"]))
+
+
+class ConstantSteps(Predictions):
+    def __init__(self, job: ConstantStep) -> None:
+        super().__init__(job)
+        self.width, self.gamma = job.task.space.width, job.task.gamma
+        self.stepped = [Stepped(self.width + extra, job.alpha or 0) for extra in (0, 1)]
+        self.starts = Counts(self.width)
+
+    def absorb(self, summary: Message) -> None:
+        self.starts.add(**summary["starts"])
+        super().absorb(summary)
+        check_size(len(self.stepped[0].visits.index), self.actions_per_state)
+
+    def learn(self, summary: Message) -> None:
+        for table, part in zip(self.stepped, (summary["states"], summary["actions"]), strict=True):
+            rows = moments.from_matrix(part["moments"])
+            target, visits = np.nan_to_num(moments.mean(rows)), rows["episodes"].astype(np.int64)
+            table.follow(part["keys"], target, moments.total_weight(rows), visits)
+
+    def tables(self) -> list[tuple[Keys, Estimates]]:
+        return [table.table() for table in self.stepped]
+
+    def estimate(self) -> Estimate:
+        """The mean value of the states in which the episodes began."""
+        keys, states = self.tables()[0]
+        index = Index(self.width)
+        index.add(keys)
+        values = states.value[index.find(self.starts.index.keys)]
+        value = float((values * self.starts.counts).sum() / self.starts.counts.sum())
+        return Estimate(value, None, None, None, int(self.starts.counts.sum()))
+
+    def glance(self) -> Estimate | None:
+        return None
+
+    def warnings(self) -> list[str]:
+        return []
+
+
+class TemporalDifference(ConstantStep):
+    def ledger(self) -> "TemporalDifferences":
+        return TemporalDifferences(self)
+
+    def fold(self, trajectories: Message) -> Message:
+        """Each distinct move from a pair to a next state, with its count and its total reward."""
+        episodes = Episodes(**trajectories["episodes"])
+        most = min(len(episodes.pair), len(episodes.pair_state) * (len(episodes.keys) + 1))
+        moves, counts, rewards = Index(2, most), np.zeros(most), np.zeros(most)
+        steps = episodes.pair, episodes.reward, episodes.last, episodes.counted
+        with np.errstate(over="ignore"):
+            _count_moves(*steps, episodes.pair_state, moves.table, counts, rewards)
+        pair, after = moves.keys.T
+        ended = after == END
+        next_keys = np.where(ended[:, None], 0, episodes.keys[after])
+        return _openings(episodes) | {
+            "steps": len(episodes.pair),
+            "truncated": episodes.truncated,
+            "total": moments.as_matrix(moments.no_moments(1)),
+            "moves": np.column_stack([episodes.pair_keys[pair], next_keys, ended]),
+            "counts": counts[: len(moves)],
+            "rewards": rewards[: len(moves)],
+        }
+
+
+@kernel
+def _count_moves(
+    pairs: Ints,
+    rewards: Floats,
+    last: Ints,
+    counted: Ints,
+    pair_state: Ints,
+    moves: HashTable,
+    counts: Floats,
+    totals: Floats,
+) -> None:
+    for step in range(len(pairs)):
+        if counted[step]:
+            after = np.int64(pair_state[pairs[min(step + 1, len(pairs) - 1)]])
+            move = locate(moves, (np.int64(pairs[step]), after | END * last[step]), True)
+            counts[move] += 1
+            totals[move] += rewards[step]
+
+
+class TemporalDifferences(ConstantSteps):
+    def __init__(self, job: ConstantStep) -> None:
+        super().__init__(job)
+        self._batch_form = job.alpha is None
+        self._moves = Counts(2 * self.width + 2)
+        self._rewards = np.zeros(self._moves.index.capacity)
+
+    def learn(self, summary: Message) -> None:
+        moves, counts, rewards = summary["moves"], summary["counts"], summary["rewards"]
+        if self._batch_form:
+            self._moves.add(moves, counts.astype(np.int64))
+            self._rewards = self._moves.index.fit(self._rewards)
+            self._rewards[self._moves.index.find(moves)] += rewards
+            check_moves(len(self._moves.index))
+            return
+        later = self.stepped[0].at(moves[:, self.width + 1 : -1]) * (1 - moves[:, -1])
+        targets = rewards + self.gamma * counts * later
+        for extra, table in enumerate(self.stepped):
+            keys, target, visits = _averaged(moves[:, : self.width + extra], targets, counts)
+            table.follow(keys, target, visits, visits.astype(np.int64))
+
+    def tables(self) -> list[tuple[Keys, Estimates]]:
+        if not self._batch_form:
+            return super().tables()
+        moves, counts = self._moves.index.keys, 1.0 * self._moves.counts
+        rewards, states = self._rewards[: len(counts)], Index(self.width)
+        origin = states.add(moves[:, : self.width])
+        # A state that was only ever the last of a cut episode keeps TD's initial value, 0.
+        after = states.find(moves[:, self.width + 1 : -1])
+        after = np.where((moves[:, -1] == 1) | (after == ABSENT), END, after)
+        outcomes = counts, after, rewards / counts
+        seen = Transitions.of(states.keys, np.ones(len(states)), 1, origin, outcomes)
+        values = Bellman(seen).chain(np.ones((len(states), 1))).values(self.gamma)
+        targets = rewards + self.gamma * counts * np.where(after == END, 0, values[after])
+        averages = (_averaged(moves[:, : self.width + n], targets, counts) for n in (0, 1))
+        return [(keys, Estimates.bare(value, visits)) for keys, value, visits in averages]
+
+
+def _averaged(keys: Keys, totals: Floats, counts: Floats) -> tuple[Keys, Floats, Floats]:
+    """The distinct keys, the mean for each, and its count."""
+    index = Index(keys.shape[1])
+    rows = index.add(keys)
+    visits = np.bincount(rows, counts).astype(np.float64)
+    return index.keys, np.bincount(rows, totals) / visits, visits
+
+
+def _openings(episodes: Episodes) -> Message:
+    """How many episodes began in each state."""
+    firsts = np.append(
+        episodes.pair[:1], episodes.pair[1:].take(np.flatnonzero(episodes.last[:-1]))
+    )
+    by_pair = np.bincount(firsts, minlength=len(episodes.pair_state))
+    counts = np.bincount(episodes.pair_state, by_pair).astype(np.int64)
+    return {"starts": {"keys": episodes.keys[counts > 0], "counts": counts[counts > 0]}}

@@ -1,0 +1,103 @@
+"""What mcdist asks of a model. The built-in ones use nothing more than this."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias, dataclass_transform
+
+from mcdist.arrays import Keys
+from mcdist.compiled.stream import Stream
+from mcdist.exact.transitions import Transitions
+
+Label: TypeAlias = str | int | tuple[int, ...]
+"""A state or an action as results show it."""
+
+
+@dataclass_transform(eq_default=False)
+class Model:
+    """A world to act in. Subclass it, set `actions`, and write `reset` and `step`.
+
+    A subclass is a dataclass: its annotated fields are the parameters that `--set` changes.
+    Actions reach the model as numbers from 0. The methods from `reset` to `start_at` are compiled,
+    with the helpers they call, and must draw all their randomness from `rng`.
+
+    The optional names are long so that they leave the short ones to parameters.
+    """
+
+    actions: Any = None
+    """How many actions there are, or their names. Every model sets this."""
+    default_gamma: Any = 1.0
+    compiled: Any = True
+    """False runs the model as plain Python."""
+    minimize: Any = False
+    """True if the rewards are costs."""
+    wins_and_losses: Any = False
+    """True if the sign of the return means a win, a draw or a loss."""
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, eq=False)
+
+    def reset(self, rng: Stream) -> Any:
+        """The first state of an episode."""
+        raise NotImplementedError("a model needs a method reset(self, rng)")
+
+    def step(self, state: Any, action: int, rng: Stream) -> tuple[Any, float, bool]:
+        """The next state, the reward, and whether the episode has ended."""
+        raise NotImplementedError("a model needs a method step(self, state, action, rng)")
+
+    def legal(self, state: Any, action: int) -> bool:
+        """Whether an action exists in a state. States that look alike must agree."""
+        return True
+
+    def observe(self, state: Any) -> Any:
+        """What policies and tables see of a state: a whole number, or a flat tuple of them."""
+        return state
+
+    def start_at(self, observation: Any, rng: Stream) -> Any:
+        """A state that looks like `observation`. Only a model with `observe` needs its own."""
+        return observation
+
+    def why_fixed_start(self) -> str | None:
+        """Why an episode cannot begin in any state that we like, or None if it can."""
+        if type(self).observe is not Model.observe and type(self).start_at is Model.start_at:
+            return "it has observe() but no start_at(observation, rng) to go back from it"
+        return None
+
+    def reset_chances(self) -> Iterable[tuple[float, Any]] | None:
+        """For exact answers: each chance and state that `reset` can give."""
+        return None
+
+    def step_chances(self, state: Any, action: int) -> Iterable[tuple[float, Any, float, bool]]:
+        """For exact answers: each chance, next state, reward and ending that `step` can give."""
+        raise NotImplementedError("a model with reset_chances needs step_chances too")
+
+    def exact_table(self) -> Transitions | None:
+        """For exact answers: the same, for a model that already has it as arrays."""
+        return None
+
+    def all_observations(self) -> Iterable[Any] | None:
+        """Every observation in which an episode can be, if they are known."""
+        return None
+
+    def named_policy(self, name: str) -> Any:
+        """The model's own policy of this name, as a function of the observation, or None."""
+        return None
+
+    def state_labels(self, keys: Keys) -> Sequence[Label]:
+        """How results show these observations, and what a policy function is given."""
+        return keys[:, 0].tolist() if keys.shape[1] == 1 else list(map(tuple, keys.tolist()))
+
+    def parse_state(self, label: str) -> tuple[int, ...] | None:
+        """The observation that a user wrote, as a tuple. None if it is none, () if terminal."""
+        words = re.sub(r"[][(),;]", " ", label.lower()).split()
+        words = [{"true": "1", "false": "0"}.get(word, word) for word in words]
+        whole = words and all(re.fullmatch(r"-?\d{1,18}(\.0+)?", word) for word in words)
+        return tuple(int(word.partition(".")[0]) for word in words) if whole else None
+
+    def remarks(self) -> list[str]:
+        """What a reader of the results should know about how the model was understood."""
+        return []
+
+
+def label_text(label: Label) -> str:
+    return ",".join(map(str, label)) if isinstance(label, tuple) else str(label)

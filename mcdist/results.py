@@ -1,0 +1,159 @@
+"""What every command returns."""
+
+import dataclasses
+import functools
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcdist.arrays import Keys
+from mcdist.engine.learner import Books
+from mcdist.models.contract import Label
+from mcdist.models.space import Space
+from mcdist.stats.estimate import Estimate, Estimates
+from mcdist.stats.index import in_order
+
+
+class Values(Mapping[Any, Estimate]):
+    """Estimates by state, as in `states[20, 10, 0]`, or by pair, as in `actions["tired", "rest"]`."""
+
+    def __init__(
+        self, space: Space, keys: Keys, estimates: Estimates, **extra: NDArray[Any]
+    ) -> None:
+        """A key with one part more than an observation ends in an action. `extra` columns have a
+        row for each key, and one named `action` holds actions' numbers."""
+        order = in_order(keys)
+        self._by_pair = keys.shape[1] > space.width
+        self._states = space.model.state_labels(keys[order, : space.width])
+        self._estimates = estimates.take(order)
+        self._extra = {name: column[order] for name, column in extra.items()}
+        if self._by_pair:
+            self._extra = {"action": keys[order, -1], **self._extra}
+        if "action" in self._extra:
+            self._extra["action"] = np.array(space.action_labels, object)[self._extra["action"]]
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._by_pair:
+            return zip(self._states, self._extra["action"], strict=True)
+        return iter(self._states)
+
+    def __getitem__(self, label: Any) -> Estimate:
+        return self._estimates.at(self._places[label])
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} values>"
+
+    def columns(self, most: int | None = None) -> dict[str, Sequence[Any]]:
+        """The whole table, with None for a number that does not exist. A data frame takes this."""
+        numbers = {k: each[:most] for k, each in (self._estimates._asdict() | self._extra).items()}
+        action = {"action": numbers.pop("action").tolist()} if "action" in numbers else {}
+        return {"state": self._states[:most], **action} | {
+            name: _listed(column) for name, column in numbers.items()
+        }
+
+    def policy(self) -> dict[Label, Label]:
+        return dict(zip(self._states, self._extra["action"], strict=True))
+
+    def rows(self, most: int | None = None) -> Iterator[dict[str, Any]]:
+        columns = self.columns(most)
+        return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+    @functools.cached_property
+    def _places(self) -> dict[Any, int]:
+        return {label: place for place, label in enumerate(self)}
+
+
+@dataclass
+class Run:
+    """All that may differ between two runs of one seed."""
+
+    seconds: float = 0.0
+    sampling_seconds: float = 0.0
+    workers: int = 0
+    bytes_sent: int = 0
+    trajectory_batches: int = 0
+    retries: int = 0
+    folder: str | None = None
+
+    def include(self, books: Books[Any]) -> Self:
+        self.sampling_seconds += books.seconds
+        self.workers = max(self.workers, books.workers)
+        self.bytes_sent += books.bytes_received
+        self.trajectory_batches += books.trajectory_batches
+        return self
+
+
+@dataclass(kw_only=True)
+class Result:
+    """The fields are the keys of `--json`. One that does not apply is None."""
+
+    command: str
+    model: str | None = None
+    method: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The options that decided the result, with their defaults filled in."""
+    estimate: Estimate | None = None
+    exact: float | None = None
+    optimal: float | None = None
+    outcomes: dict[str, Estimate] | None = None
+    versus: Estimate | None = None
+    difference: Estimate | None = None
+    exact_difference: float | None = None
+    quantiles: dict[str, Estimate] | None = None
+    ess: float | None = None
+    states: Values | None = None
+    actions: Values | None = None
+    curve: list[Estimate] | None = None
+    samples: int | None = None
+    episodes: int | None = None
+    steps: int | None = None
+    truncated: int | None = None
+    seed: int | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    run: Run = field(default_factory=Run)
+
+    policy: dict[Label, Label] | None = field(default=None, repr=False)
+    """From `control` and `solve`: the action for each state. `predict` takes it as it is."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The result as plain lists, dicts and finite numbers."""
+        always = {"estimate", "exact"} | ({"optimal"} if self.command == "control" else set())
+        if self.command == "solve":
+            always.remove("estimate")
+        fields = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+        del fields["policy"]  # `states` holds it
+        return {k: _plain(value) for k, value in fields.items() if value is not None or k in always}
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the run into a new or empty folder."""
+        from mcdist.files import runs
+
+        return runs.save(self, runs.reserve(Path(folder)))
+
+
+def _listed(column: NDArray[Any]) -> list[Any]:
+    if column.dtype.kind == "f":
+        column = np.where(np.isfinite(column), column, np.array(None))
+    return list(column.tolist())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Values):
+        return list(value.rows())
+    if isinstance(value, Estimate | Run):
+        value = vars(value)
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
