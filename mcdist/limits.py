@@ -6,6 +6,7 @@ MAX_STATES = 5_000_000
 MAX_PAIRS = 25_000_000
 """States times actions."""
 MAX_MOVES = 20_000_000
+MAX_DIMENSIONS = 100
 MAX_COUNT = 10**15
 """Episodes or samples in a run. Counts are kept as floats, which are exact to 2^53."""
 LONGEST_EPISODE = 10_000_000

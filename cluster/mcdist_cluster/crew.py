@@ -12,9 +12,9 @@ from mcdist.engine.learner import Books, L
 from mcdist.engine.worker import Ship
 from mcdist.errors import InputError, RunError
 from mcdist_cluster import shipping
-from mcdist_cluster.actors import LearnerActor, WorkerActor
+from mcdist_cluster.actors import OPEN_CALLS, LearnerActor, WorkerActor
 
-_LOOK = 0.25  # seconds between looks at the progress
+_LOOK = 0.5  # seconds between looks at the progress
 
 
 class Crew:
@@ -23,9 +23,11 @@ class Crew:
         if workers > cpus:  # an actor that cannot be placed would wait for ever
             raise InputError(f"{workers} workers need as many CPUs, and this Ray has {cpus}.")
         worker: Any = ray.remote(num_cpus=1)(WorkerActor)
-        learner: Any = ray.remote(num_cpus=0)(LearnerActor)
+        learner: Any = ray.remote(LearnerActor).options(
+            num_cpus=0, max_concurrency=workers * OPEN_CALLS + 1, enable_task_events=False
+        )
         self._workers = [worker.remote(home) for _ in range(workers)]
-        self._learner = learner.remote(home)
+        self._learner = learner.remote(home, workers)
 
     def advance(
         self, job: Job[L], books: Books[L], ship: Ship, watch: Callable[[Progress], None]
@@ -33,7 +35,7 @@ class Crew:
         books.workers = len(self._workers)
         packed = ray.put(shipping.pack(job))
         try:
-            begun = self._learner.begin.remote(packed, cloudpickle.dumps(books), len(self._workers))
+            begun = self._learner.begin.remote(packed, cloudpickle.dumps(books))
             ray.get([begun, *(worker.begin.remote(packed, ship) for worker in self._workers)])
             working = [worker.work.remote(self._learner) for worker in self._workers]
             while working:

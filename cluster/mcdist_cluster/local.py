@@ -14,12 +14,13 @@ import signal
 import site
 import tempfile
 import threading
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray._private import ray_constants
+from ray._private.node import Node
 from ray._raylet import AuthenticationTokenLoader
 
 _LONGEST_FOLDER = 43  # bytes, to leave room in a socket's path for what Ray appends
@@ -39,7 +40,7 @@ def private_ray(cpus: int) -> Iterator[None]:
 
         # Ray read these two from the environment when it was imported.
         constants = {"ENABLE_RAY_CLUSTER": False, "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
-        undo.enter_context(_changed(vars(ray_constants), constants))
+        undo.enter_context(_replaced(ray_constants, constants))
         variables = {
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # means loopback only, on Linux too
             "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
@@ -47,16 +48,22 @@ def private_ray(cpus: int) -> Iterator[None]:
             "RAY_USAGE_STATS_REPORT_URL": "disabled",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": _TOKEN,
+            # Or glibc hands each batch's memory back, to fault it all in again for the next.
+            "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+            "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+            "MALLOC_ARENA_MAX": "1",
         }
         undo.callback(AuthenticationTokenLoader.instance().reset_cache)
-        undo.enter_context(_changed(os.environ, variables))
+        undo.enter_context(_environment(variables))
         AuthenticationTokenLoader.instance().reset_cache()
         if threading.current_thread() is threading.main_thread():  # Ray takes this signal over
             undo.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
 
         undo.callback(ray.shutdown, wait_for_processes=True)
         home = {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}
-        with _changed(os.environ, home):
+        # Even with the dashboard off, its process and the autoscaler's start, and take 2 seconds.
+        unneeded = _replaced(Node, {"start_api_server": _skip, "start_monitor": _skip})
+        with _environment(home), unneeded:
             ray.init(
                 address="local",
                 num_cpus=cpus,
@@ -69,13 +76,27 @@ def private_ray(cpus: int) -> Iterator[None]:
         yield
 
 
+def _skip(node: Any, **_: Any) -> None:
+    node._webui_url = None
+
+
 @contextlib.contextmanager
-def _changed(mapping: MutableMapping[str, Any], changes: dict[str, Any]) -> Iterator[None]:
-    before = {name: mapping[name] for name in changes if name in mapping}
-    mapping.update(changes)
+def _environment(changes: dict[str, str]) -> Iterator[None]:
+    """Sets variables for a while, and leaves alone what the program sets meanwhile."""
+    before = {name: os.environ[name] for name in changes if name in os.environ}
+    os.environ.update(changes)
     try:
         yield
     finally:
         for name in changes:
-            mapping.pop(name, None)
-        mapping.update(before)
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+@contextlib.contextmanager
+def _replaced(owner: object, attributes: dict[str, Any]) -> Iterator[None]:
+    with contextlib.ExitStack() as undo:
+        for name, value in attributes.items():
+            undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        yield

@@ -204,7 +204,7 @@ def _score(
     close = np.append(q.close_calls(), np.ones(len(index) - len(q), np.bool_))[chosen]
     result.states = Values(space, keys, scores, action=actions, close=close)
     state, action = np.nonzero(q.moments["x"])
-    tried = Estimates.bare(q.values()[state, action], q.moments["episodes"][state, action])
+    tried = Estimates.bare(q.values[state, action], q.moments["episodes"][state, action])
     result.actions = Values(space, np.column_stack([q.index.keys[state], action]), tried)
     result.policy = result.states.policy()
     if space.table is None:

@@ -9,27 +9,12 @@ from typing import Any
 import numpy as np
 
 from mcdist import usercode
-from mcdist.arrays import Bools
 from mcdist.commands.options import timed
 from mcdist.engine.executor import Executor
-from mcdist.jobs.darts import Darts, integrand_of
+from mcdist.jobs.darts import Darts
 from mcdist.jobs.sampling import Budget, seed_or_random
+from mcdist.models.integrands import Disc, Region, integrand_of
 from mcdist.results import Result, Run
-
-
-class _Disc:
-    def at(self, point: tuple[float, float]) -> bool:
-        x, y = point
-        return x * x + y * y <= 1
-
-
-class _Region:
-    def __init__(self, inside: Bools) -> None:
-        self.inside = inside
-
-    def at(self, point: tuple[float, float]) -> bool:
-        x, y = point
-        return bool(self.inside[np.uint32(y), np.uint32(x)])
 
 
 @timed
@@ -43,7 +28,7 @@ def pi(
 ) -> Result:
     """Estimate π as the area of the unit disc."""
     budget = Budget.checked("samples", samples, half_width, max_time)
-    result = _throw("pi", _Disc(), [(-1, 1), (-1, 1)], budget, seed, executor)
+    result = _throw("pi", Disc(), [(-1, 1), (-1, 1)], budget, seed, executor)
     result.exact = math.pi
     return result
 
@@ -66,7 +51,7 @@ def area(
     budget = Budget.checked("samples", samples, half_width, max_time)
     inside, tolerance, warnings = read_region(Path(image), color, tolerance)
     height, width = inside.shape
-    result = _throw("area", _Region(inside), [(0, width), (0, height)], budget, seed, executor)
+    result = _throw("area", Region(inside), [(0, width), (0, height)], budget, seed, executor)
     result.model, result.exact = os.fspath(image), float(np.count_nonzero(inside))
     result.settings |= {"color": color, "tolerance": tolerance}
     result.warnings = warnings or result.warnings

@@ -47,7 +47,7 @@ class Learner(Generic[L]):
             batches.append(batch)
         return batches
 
-    def receive(self, packet: bytes) -> None:
+    def receive(self, packet: bytes | memoryview) -> None:
         self.books.bytes_received += len(packet)
         self.accept(wire.unpack(packet))
 

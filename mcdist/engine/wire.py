@@ -1,6 +1,6 @@
 """Messages as msgpack, with each array as bytes of the narrowest type that holds it exactly.
 
-A packet is the list [version, message]. An array is extension type 1, holding the list
+A packet is the list [version, message]. An array is a map with the one key "[]", holding the list
 [its type, the type it travels as, its shape, its bytes]. Truth values travel as single bits.
 """
 
@@ -15,7 +15,7 @@ from mcdist.engine.job import Message
 from mcdist.errors import RunError
 
 VERSION = 1
-_ARRAY = 1
+_ARRAY = "[]"
 _WHOLE = [np.dtype(name) for name in ("<u1", "<i1", "<u2", "<i2", "<u4", "<i4")]
 _GLANCE = 64  # floats that are tried before a whole column is
 
@@ -24,9 +24,9 @@ def pack(message: Message) -> bytes:
     return msgpack.packb([VERSION, message], default=_pack_array)
 
 
-def unpack(packet: bytes) -> Message:
+def unpack(packet: bytes | memoryview) -> Message:
     try:
-        version, message = msgpack.unpackb(packet, ext_hook=_unpack_array)
+        version, message = msgpack.unpackb(packet, object_hook=_unpack_array)
     except (ValueError, TypeError) as error:
         raise RunError(f"A message was damaged: {error}") from None
     if version != VERSION:
@@ -38,12 +38,13 @@ def _pack_array(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     narrow = np.packbits(value) if value.dtype == np.bool_ else _narrowed(value)
-    fields = [value.dtype.str, narrow.dtype.str, value.shape, narrow.ravel().data]
-    return msgpack.ExtType(_ARRAY, msgpack.packb(fields))
+    return {_ARRAY: [value.dtype.str, narrow.dtype.str, value.shape, narrow.ravel().data]}
 
 
-def _unpack_array(_: int, data: bytes) -> NDArray[Any]:
-    kind, carried_as, shape, content = msgpack.unpackb(data)
+def _unpack_array(fields: Message) -> Any:
+    if _ARRAY not in fields:
+        return fields
+    kind, carried_as, shape, content = fields[_ARRAY]
     narrow = np.frombuffer(content, carried_as)
     if np.dtype(kind) == np.bool_:
         return np.unpackbits(narrow)[: math.prod(shape)].view(np.bool_).reshape(shape)

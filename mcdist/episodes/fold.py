@@ -42,11 +42,14 @@ class Returns(NamedTuple):
     scale: Floats
 
     def weighted(self) -> Moments:
+        if not self.scale.any():
+            return of_sample(self.value, self.weight)
         top = self.scale.max(where=self.weight > 0, initial=self.scale.min())
         return of_sample(self.value, self.weight * np.exp2(np.minimum(self.scale - top, 0)), top)
 
-    def ratios(self) -> Floats:
-        return self.weight * np.exp2(self.scale)
+    def ordinary(self) -> Moments:
+        ratios = self.weight * np.exp2(self.scale) if self.scale.any() else self.weight
+        return of_sample(ratios * self.value)
 
 
 def fold_states(
@@ -103,8 +106,12 @@ def _fold(
     # One flat loop over all episodes, since a loop for each would mispredict its every end. For
     # the same reason, what carries over from the next step is looked up rather than tested for.
     carried = np.array([1.0, 0.0])
+    coming = row_of_pair[pairs[-1]]
     for backwards in range(len(pairs)):
         step = np.uint64(len(pairs) - 1 - backwards)
+        # Each row is looked up a step early. Where loads may not pass stores, as in many virtual
+        # machines, a store to an address that is still being worked out stalls all that follows.
+        place, coming = coming, row_of_pair[pairs[np.uint64(max(len(pairs) - 2 - backwards, 0))]]
         pair, goes_on = pairs[step], carried[last[step]]
         episode -= last[step]
         gain = rewards[step] + (gamma * goes_on) * gain
@@ -113,7 +120,7 @@ def _fold(
         if ratios is not None:
             later, later_scale = ratio * goes_on + (1 - goes_on), scale * goes_on
             ratio, scale = _in_range(later * ratios[pair], later_scale)
-            returns.weight[episode], returns.scale[episode] = ratio, scale
+            returns.weight[np.uint64(episode)], returns.scale[np.uint64(episode)] = ratio, scale
             weight, weight_scale = (ratio, scale) if weigh_own_action else (later, later_scale)
             if ordinary:
                 value *= weight if weight_scale == 0 else weight * 2.0**weight_scale
@@ -121,7 +128,7 @@ def _fold(
         if not counted[step]:
             continue
 
-        row, visits = moments[row_of_pair[pair]], gathered[row_of_pair[pair]]
+        row, visits = moments[place], gathered[place]
         x = r = 0.0
         if visits.episode != episode:
             if visits.episode < 0:
@@ -150,7 +157,8 @@ def _fold(
 
 @inline
 def _in_range(ratio: float, scale: float) -> tuple[float, float]:
-    if (ratio > 0) & (ratio < _TINY):
+    # Half of all ratios may be 0, so that case must not be a test of its own.
+    if min(ratio, _TINY - ratio) > 0:
         return ratio * _HUGE, scale - _SHIFT
     if ratio > _HUGE:
         return ratio * _TINY, scale + _SHIFT

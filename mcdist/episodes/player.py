@@ -236,7 +236,10 @@ class _Rows(dict[Any, int]):
 def _within(window: int, last: Bools) -> Bools:
     """Which steps are among the first `window` of their episode."""
     counted = np.ones(len(last), np.bool_)
-    if window < len(last):
+    # If an episode ends in every block of half a window, none is longer than the window.
+    block = max(window // 2, 1)
+    blocks = last[: len(last) // block * block].reshape(-1, block)
+    if window < len(last) and (block < 32 or not blocks.any(axis=1).all()):
         _mark_late(window, np.flatnonzero(last), counted)
     return counted
 

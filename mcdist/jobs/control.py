@@ -38,6 +38,9 @@ _GROWTH = float(
 _FORGETTING = float(
     os.environ.get("F", 0.9)
 )  # what a return counts for, against one from the next round
+_LAG = int(os.environ.get("L", 3))
+_FULL_HORIZON_AT = float(os.environ.get("H", .3))
+_FIRM_AT = float(os.environ.get("P", .9))
 _FEWEST_ROUNDS = 200
 _OWN_STARTS = 0.05  # the share of episodes that exploring starts leaves to the task's start
 _NEGLIGIBLE = 1e-4  # a discount that no longer sways a choice
@@ -100,6 +103,9 @@ class Control:
                 return blank.choosing(orders["keys"], orders["greedy"])
 
             behavior = policy(orders["epsilon"])
+            if "ties" in orders:
+                tied = np.count_nonzero(orders["ties"], axis=1) > 1
+                behavior.mixing(orders["keys"][tied], orders["ties"][tied])
             self._round = (
                 packed,
                 orders,
@@ -144,18 +150,15 @@ class Rounds:
         self._method, self._budget, self._step_budget = job.method, job.budget, job.steps
         self._epsilon, self._plain, self._round_size = job.epsilon, job.plain, job.round_size
         self._batch_steps, self._smallest = task.batch_steps, task.batch_steps // 64
-        self._horizons = (
-            2 * int(job.lengths.min()),
-            task.max_steps or 2 * task.steps_until(_NEGLIGIBLE),
-        )
+        self._horizons = _horizons(task, job.lengths)
         self._fixed_horizon = task.max_steps is not None
-        self._length = float(min(job.lengths.mean(), self.rules().horizon))
         self._seconds = 0.0
+        self._length = float(min(job.lengths.mean(), self.rules().horizon))
         self._queue: deque[Batch] = deque()
         self._round_ends: deque[int] = deque()  # the number of each open round's last batch
         self._planned_batches = self._planned_episodes = 0
         self._at_last_round = 0, 0, 0
-        for _ in range(1 if job.round_size == 1 else 2):
+        for _ in range(1 if job.round_size == 1 else _LAG):
             self._plan_round()
 
     def plan(self) -> Batch | None:
@@ -166,7 +169,7 @@ class Rounds:
 
     def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
         rows = self.q.meet(summary["keys"], summary["legal"])[summary["state"]]
-        self.q.learn(rows, summary["action"], from_matrix(summary["moments"]), self._boost())
+        self.q.gather(rows, summary["action"], from_matrix(summary["moments"]))
         self.episodes += batch.size
         self.steps += summary["steps"]
         self.truncated += summary["truncated"]
@@ -183,16 +186,16 @@ class Rounds:
         shortest, longest = self._horizons
         if self._fixed_horizon:
             return Rules(longest, longest, may_cut=True)
-        horizon = min(max(math.isqrt(self.steps), shortest, 100), longest)
+        horizon = round(shortest * (longest / shortest) ** min(self._spent() / _FULL_HORIZON_AT, 1))
         return Rules(horizon, horizon // 2, may_cut=True)
 
     def _spent(self) -> float:
         by_steps = self.steps / (self._step_budget or math.inf)
         return max(self._budget.used(self.episodes, self._seconds), by_steps)
 
-    def _boost(self) -> float:
+    def _boost(self) -> float | None:
         if self._plain:
-            return 0.0
+            return None
         # Rounds of a size that the user chose forget at the pace of growing ones.
         age = self.rounds if self._round_size is None else math.log1p(self.episodes) / _GROWTH
         return -math.log2(_FORGETTING) * age
@@ -204,7 +207,7 @@ class Rounds:
         self._length = (self.steps - steps) / (self.episodes - episodes)
         self.loops |= self.truncated > truncated and self._spent() > 0.5
         self._at_last_round = self.episodes, self.steps, self.truncated
-        self.q.improve()
+        self.q.improve(self._boost())
         self.candidates.append(self.q.greedy.copy())
         if not self.finished:
             self._plan_round()
@@ -225,6 +228,8 @@ class Rounds:
         }
         if self._method == "exploring-starts" and len(self.q):
             orders["starts"] = self.q.start_chances(focus=not self._plain).astype(np.float32)
+            if not self._plain and spent < _FIRM_AT:
+                orders["ties"] = self.q.ties()
         packed = wire.pack(orders)
         batch_steps = max(self._batch_steps, self.q.legal.size)
         parts = min(size, math.ceil(size * self._length / batch_steps))
@@ -242,3 +247,13 @@ class Rounds:
 
     def _left(self) -> int:
         return (self._budget.count or 2**62) - self._planned_episodes
+
+
+def _horizons(task: Task, lengths: Ints) -> tuple[int, int]:
+    """Where learning cuts its episodes, at first and in the end."""
+    if task.max_steps is not None:
+        return task.max_steps, task.max_steps
+    longest = min(2 * task.steps_until(_NEGLIGIBLE), max(2000, 4 * int(lengths.max())))
+    # Episodes that all end at about the same step have a length of their own, and do not loop.
+    regular = lengths.max() <= 2 * lengths.min() and 2 * lengths.max() < longest
+    return min(max(64, 2 * int(lengths.max()) * regular), longest), longest

@@ -1,8 +1,12 @@
-"""The control learner's table: action values, the greedy policy, and where to look next."""
+"""The control learner's table: action values, the greedy policy, and where it is in doubt."""
+
+import os
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints, Keys
+from mcdist.compiled.kernel import inline, kernel
 from mcdist.episodes.policy import ANY
 from mcdist.jobs.updates import step_size
 from mcdist.limits import check_size
@@ -12,7 +16,10 @@ from mcdist.stats.index import Index
 from mcdist.stats.moments import Moments
 
 _ROUNDING = 1e-12
-_EVENLY = 0.25  # the share of exploring starts that goes to all pairs alike
+_EVENLY = float(os.environ.get("E", .25))  # the share of exploring starts that goes to all pairs alike
+_T = float(os.environ.get("T", .5))
+_D = float(os.environ.get("D", 1))
+_POW = float(os.environ.get("W", 1))
 
 
 class ActionValues:
@@ -20,10 +27,10 @@ class ActionValues:
 
     def __init__(self, width: int, actions: int, minimize: bool, alpha: float | None) -> None:
         self.index, self._actions = Index(width), actions
-        self._sign, self._alpha = -1 if minimize else 1, alpha
-        self._moments = moments.no_moments(0).reshape(0, actions)
+        self._sign, self._alpha = -1.0 if minimize else 1.0, alpha
+        self._moments = self._fresh = moments.no_moments(0).reshape(0, actions)
         self._illegal = np.zeros((0, actions), np.bool_)
-        self._stepped = np.zeros((0, actions))
+        self._values = self._apart = np.zeros((0, actions))
         self._greedy = np.zeros(0, np.int32)
         self.meet(self.index.keys)
 
@@ -44,68 +51,129 @@ class ActionValues:
         """`ANY` where no action has a value yet."""
         return self._greedy[: len(self)]
 
+    @property
     def values(self) -> Floats:
-        """NaN where an action has not been tried."""
-        if self._alpha is None:
-            return moments.mean(self.moments)
-        return np.where(self.moments["x"] > 0, self._stepped[: len(self)], np.nan)
+        """0 where an action has not been tried."""
+        return self._values[: len(self)]
+
+    @property
+    def apart(self) -> Floats:
+        """How many standard errors each action lies from the greedy one: 0 if it is untried."""
+        return self._apart[: len(self)]
 
     def meet(self, keys: Keys, legal: Bools | None = None) -> Ints:
         rows, fit = self.index.add(keys), self.index.fit
         check_size(len(self), self._actions)
-        self._moments, self._illegal = fit(self._moments), fit(self._illegal)
-        self._stepped, self._greedy = fit(self._stepped), fit(self._greedy, ANY)
+        self._moments, self._fresh = fit(self._moments), fit(self._fresh)
+        self._values, self._apart = fit(self._values), fit(self._apart)
+        self._illegal, self._greedy = fit(self._illegal), fit(self._greedy, ANY)
         if legal is not None:
             self._illegal[rows] = ~legal
         return rows
 
-    def learn(self, rows: Ints, actions: Ints, returns: Moments, boost: float) -> None:
-        """Take in returns, whose weights count 2^boost times over."""
-        pairs = rows * self._actions + actions
+    def gather(self, rows: Ints, actions: Ints, returns: Moments) -> None:
+        """Keep a batch's returns until the round ends."""
+        moments.merge(self._fresh.ravel(), rows * self._actions + actions, returns)
+
+    def improve(self, boost: float | None) -> None:
+        """End a round: take in its returns, and turn greedy.
+
+        The round's weights count 2^boost times over. Without a boost, the average is plain.
+        """
+        fresh = self._fresh[: len(self)]
         if self._alpha is not None:
-            stepped = self._stepped.ravel()
-            errors = np.nan_to_num(moments.mean(returns)) - stepped[pairs]
-            stepped[pairs] += step_size(self._alpha, moments.total_weight(returns)) * errors
-        returns["scale"] += boost
-        moments.merge(self._moments.ravel(), pairs, returns)
-
-    def improve(self) -> None:
-        """Turn greedy. A tie keeps the action in place, so that it cannot close a loop."""
-        worth = np.nan_to_num(self._sign * self.values(), nan=-np.inf, neginf=-np.inf)
-        states, best = np.arange(len(self)), worth.argmax(axis=1)
-        held = np.where(self.greedy == ANY, -np.inf, worth[states, self.greedy])
-        with np.errstate(invalid="ignore"):
-            better = worth[states, best] - held > _ROUNDING * np.abs(worth[states, best])
-        self.greedy[better] = best[better]
-
-    def separations(self) -> Floats:
-        """How many standard errors each action lies from the greedy one. It is 0 where too little
-        is known, and infinite for the greedy action itself and for illegal ones."""
-        values, states = self.values(), np.arange(len(self))
-        size = moments.effective_size(self.moments)
-        with np.errstate(all="ignore"):
-            spread = moments.squared_residuals(self.moments) / self.moments["xx"]
-            # An action tried a few times may not have shown its spread, so it borrows its rivals'.
-            typical = np.nan_to_num(spread).max(axis=1, keepdims=True)
-            variance = (spread * size + typical) / size**2
-            gap = np.abs(values - values[states, self.greedy][:, None])
-            gap *= gap > _ROUNDING * np.abs(values)
-            apart = gap / np.sqrt(variance + variance[states, self.greedy][:, None])
-        apart = np.where(self.legal, np.nan_to_num(apart, nan=0, posinf=np.inf), np.inf)
-        known = self.greedy != ANY
-        apart[states[known], self.greedy[known]] = np.inf
-        return apart
+            errors = np.nan_to_num(moments.mean(fresh)) - self.values
+            self.values[:] += step_size(self._alpha, moments.total_weight(fresh)) * errors
+        if boost is not None:
+            if _D:
+                _follow_drift(self.moments, fresh)
+            fresh["scale"] += boost
+        moments.add_to(self.moments.ravel(), fresh.ravel())
+        moments.as_matrix(fresh.ravel())[:] = 0
+        if self._alpha is None:
+            self.values[:] = np.nan_to_num(moments.mean(self.moments))
+        _turn_greedy(self.moments, self.values, self._sign, self.greedy, self.apart)
 
     def close_calls(self) -> Bools:
         """The states in which the data cannot separate the greedy action from another."""
-        return np.asarray((self.separations() < Z).any(axis=1) & (self.legal.sum(axis=1) > 1))
+        return np.asarray(((self.apart < Z) & self.legal).sum(axis=1) > 1)
+
+    def ties(self) -> Ints:
+        """How readily to take each action, from 255 for the greedy one down to 0 for one that is
+        clearly worse. All 0 in a state that has not been visited."""
+        known = self.legal & (self.greedy != ANY)[:, None]
+        return (255 * np.exp(-_T * np.minimum(self.apart, 10) ** 2) * known).astype(np.uint8)
 
     def start_chances(self, focus: bool) -> Floats:
         """How often to start with each pair. With `focus`, mostly where the choice is in doubt."""
         even = self.legal / self.legal.sum()
         if not focus:
             return np.asarray(even)
-        doubt = 1 / (1 + np.minimum(self.separations(), 1e6) ** 2) * self.legal
+        doubt = self.legal / (1 + np.minimum(self.apart, 1e3) ** 2) ** _POW
         # A comparison needs both of its sides, so the greedy action gets its rivals' doubt.
-        doubt[np.arange(len(self)), self.greedy] = np.sqrt((doubt**2).sum(axis=1))
+        greedy = np.flatnonzero(self.greedy != ANY), self.greedy[self.greedy != ANY]
+        doubt[greedy] = 0
+        doubt[greedy] = np.sqrt((doubt**2).sum(axis=1))[greedy[0]] + 1e-9
         return np.asarray(_EVENLY * even + (1 - _EVENLY) * doubt / doubt.sum())
+
+
+@inline
+def _summary(row: Any) -> tuple[float, float, float]:
+    """The mean, the variance of one return, and the effective number of returns."""
+    shift = row.r / row.x
+    spread = max(row.rr - 2 * shift * row.xr + shift * shift * row.xx, 0.0) / row.xx
+    return row.center + shift, spread, row.x * row.x / row.xx
+
+
+@kernel
+def _follow_drift(known: Moments, fresh: Moments) -> None:
+    """Move each state's old returns by as much as its new ones differ from them.
+
+    As the policy improves, all of a state's returns rise together, and an action would look better
+    only for having been tried more lately. The move is shrunk as James and Stein would, to nothing
+    if noise explains it.
+    """
+    for state in range(len(known)):
+        weight = moved = noise = 0.0
+        for action in range(known.shape[1]):
+            if known[state, action].xx > 0 and fresh[state, action].xx > 0:
+                before, spread, earlier = _summary(known[state, action])
+                now, new_spread, recent = _summary(fresh[state, action])
+                shared = earlier * recent / (earlier + recent)
+                weight, moved = weight + shared, moved + shared * (now - before)
+                noise += shared * max(spread, new_spread)
+        if moved * moved > _D * noise:
+            drift = moved / weight * (1 - _D * noise / (moved * moved))
+            for action in range(known.shape[1]):
+                known[state, action].center += drift
+
+
+@kernel
+def _turn_greedy(known: Moments, values: Floats, sign: float, greedy: Ints, apart: Floats) -> None:
+    for state in range(len(known)):
+        best, widest = greedy[state], 0.0
+        for action in range(known.shape[1]):
+            if known[state, action].xx > 0:
+                widest = max(widest, _summary(known[state, action])[1])
+                # A tie keeps the action in place, so that it cannot close a loop.
+                if best == ANY or sign * _gap(values[state, action], values[state, best]) > 0:
+                    best = action
+        greedy[state] = best
+        for action in range(known.shape[1]):
+            if known[state, action].xx > 0:
+                gap = abs(_gap(values[state, action], values[state, best]))
+                variance = _variance(known[state, action], widest) + _variance(known[state, best], widest)
+                apart[state, action] = gap / np.sqrt(variance + 1e-300)
+
+
+@inline
+def _gap(value: float, other: float) -> float:
+    return value - other if abs(value - other) > _ROUNDING * abs(other) else 0.0
+
+
+@inline
+def _variance(row: Any, widest: float) -> float:
+    """Of the mean. An action tried a few times may not have shown its spread, so it counts as
+    having had one more return, as spread out as its rivals'."""
+    _, spread, size = _summary(row)
+    return (spread * size + widest) / (size * size)

@@ -70,7 +70,7 @@ class Prediction:
         if ratios is not None:
             weighted = total = returns.weighted()
             if self.estimator.ordinary:
-                total = moments.of_sample(returns.ratios() * returns.value)
+                total = returns.ordinary()
             return summary | {"total": as_matrix(total), "weighted": as_matrix(weighted)}
 
         summary["total"] = as_matrix(moments.of_sample(returns.value))

@@ -67,7 +67,7 @@ class Task:
     @property
     def batch_steps(self) -> int:
         """Enough to bury the cost of a call, and few enough to stay in the processor's cache."""
-        return self.affordable(1 << 19, 1 << 13)
+        return self.affordable(1 << 20, 1 << 13)
 
     @functools.cached_property
     def rules(self) -> Rules:

@@ -7,12 +7,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints, Keys
+from mcdist.compiled.kernel import kernel
 from mcdist.compiled.stream import Stream
 from mcdist.errors import InputError, listing
 from mcdist.exact.transitions import END, TOLERANCE, Transitions
 from mcdist.limits import check_size
 from mcdist.models.contract import Label, Model, label_text
 from mcdist.stats.alias import build_alias, draw
+
+_TWINS_WITHIN = 16  # actions
 
 
 class Rows(NamedTuple):
@@ -61,7 +64,8 @@ class Table(Model):
         )
         keys = np.arange(len(self._labels))[:, None]
         self._table = table = Transitions.of(keys, start[live], len(actions), pair, outcomes)
-        self._width, self._first = len(actions), table.first
+        self._width, self._spans = len(actions), np.column_stack([table.first[:-1], np.diff(table.first)])
+        _share_twins(self._spans, len(actions), table.chance, table.next_state, table.reward)
         self._next, self._reward = table.next_state, table.reward
         self._keep, self._alias = build_alias(table.chance, table.first)
         self._starts = np.flatnonzero(table.start)
@@ -131,17 +135,17 @@ class Table(Model):
             self._starts[draw(self._start_keep, self._start_alias, 0, len(self._starts), rng)]
         )
 
-    def step(self, state: int, action: int, rng: Stream) -> tuple[int, float, bool]:
-        pair = np.uint32(state * self._width + action)
-        first = np.int64(self._first[pair])
-        outcome = draw(
-            self._keep, self._alias, first, self._first[pair + np.uint32(1)] - first, rng
-        )
+    def step(self, state: int, action: int, rng: Stream) -> tuple[Any, float, bool]:
+        first, count = self._span(state, action)
+        outcome = draw(self._keep, self._alias, first, count, rng)
         return np.int64(self._next[outcome]), self._reward[outcome], self._next[outcome] == END
 
     def legal(self, state: int, action: int) -> bool:
-        pair = state * self._width + action
-        return bool(self._first[pair + 1] > self._first[pair])
+        return bool(self._span(state, action)[1] > 0)
+
+    def _span(self, state: int, action: int) -> tuple[Any, Any]:
+        pair = np.uint32(state * self._width + action)
+        return np.int64(self._spans[pair, 0]), np.int64(self._spans[pair, 1])
 
     def exact_table(self) -> Transitions:
         return self._table
@@ -160,6 +164,27 @@ class Table(Model):
     def _keys(self) -> dict[str, tuple[int, ...]]:
         live = {label_text(label): (state,) for state, label in enumerate(self._labels)}
         return {**dict.fromkeys(map(label_text, self._terminal), ()), **live}
+
+
+@kernel
+def _share_twins(spans: Ints, actions: int, chance: Floats, after: Ints, reward: Floats) -> None:
+    """Let actions with the very same outcomes sample from one copy of them.
+
+    Tables fitted to data fill in the actions that were never seen with one stand-in. Without the
+    copies such a table fits the processor's cache, and is sampled several times as fast.
+    """
+    for pair in range(len(spans)):
+        first, count = spans[pair, 0], spans[pair, 1]
+        for earlier in range(pair - 1, pair - 1 - min(pair % actions, _TWINS_WITHIN), -1):
+            twin, same = spans[earlier, 0], spans[earlier, 1] == count
+            for i in range(count * same):
+                here, there = first + i, twin + i
+                same = chance[here] == chance[there] and after[here] == after[there] and reward[here] == reward[there]
+                if not same:
+                    break
+            if same:
+                spans[pair, 0] = twin
+                break
 
 
 class SumError(InputError):

@@ -103,6 +103,8 @@ def merge(into: Moments, rows: Ints, moments: Moments) -> None:
     """Add `moments[i]` to `into[rows[i]]`."""
     for i in range(len(rows)):
         row, other = into[rows[i]], moments[i]
+        if other.episodes == 0:
+            continue
         if row.x == 0:
             row.center, row.lowest, row.highest = other.center, other.lowest, other.highest
         factor = rescale(row, other.scale, other.x > 0)
