@@ -21,7 +21,7 @@ from mcdist.stats.index import in_order
 
 
 class Values(Mapping[Any, Estimate]):
-    """Estimates by state, as in `states[20, 10, 0]`, or by pair, as in `actions["tired", "rest"]`."""
+    """Estimates by state or by pair: `states[20, 10, 0]`, `actions["tired", "rest"]`."""
 
     def __init__(
         self, space: Space, keys: Keys, estimates: Estimates, **extra: NDArray[Any]

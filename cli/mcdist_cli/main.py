@@ -69,7 +69,7 @@ def predict(**arguments: Any) -> None:
 @click.option(
     "--epsilon",
     type=options.SCHEDULE,
-    help="The chance of a random action, or its first and last value.  [default: 1:0.02]",
+    help="The chance of a random action, or its first and last value.  [default: 0.2:0.005]",
 )
 @click.option(
     "--averaging",
@@ -78,7 +78,7 @@ def predict(**arguments: Any) -> None:
     show_default=True,
     help="Let old returns fade, or average them all as the textbook does.",
 )
-@click.option("--episodes", type=options.COUNT, help="For learning.  [default: about 15 s worth]")
+@click.option("--episodes", type=options.COUNT, help="For learning.  [default: 4e8 steps' worth]")
 @options.task
 @options.updates
 @options.sampling

@@ -25,7 +25,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
 
         def watch(progress: Progress) -> None:
             nonlocal first, since
-            if progress.activity != first.activity or not first.count:
+            if progress.activity != first.activity or not first.done:
                 first, since = progress, time.perf_counter()
             detail = _detail(first, progress, time.perf_counter() - since)
             done = progress.fraction or 0
@@ -37,9 +37,9 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
 
 
 def _detail(first: Progress, now: Progress, seconds: float) -> str:
-    parts = [f"{numbers.short(now.count)} {now.unit}"] if now.count else []
-    if now.count > first.count:
-        parts.append(f"{numbers.short((now.count - first.count) / seconds)}/s")
+    parts = [f"{numbers.short(now.done)} {now.unit}"] if now.done else []
+    if now.done > first.done:
+        parts.append(f"{numbers.short((now.done - first.done) / seconds)}/s")
     if now.fraction and now.fraction > (first.fraction or 0):
         left = seconds * (1 - now.fraction) / (now.fraction - (first.fraction or 0))
         parts.append(f"{numbers.duration(left)} left")

@@ -54,7 +54,7 @@ def show_check(report: "Report", as_json: bool) -> None:
 
 
 def show_models(as_json: bool) -> None:
-    models = [
+    models: list[dict[str, Any]] = [
         {
             "name": name,
             "about": (inspect.getdoc(factory) or "").splitlines()[0],

@@ -78,7 +78,10 @@ class WorkerActor:
         self._worker = Worker(cloudpickle.loads(job), ship)
 
     def work(self, learner: Any) -> None:
-        calls, started = [learner.exchange.remote([], 1) for _ in range(OPEN_CALLS)], time.monotonic()
+        calls, started = (
+            [learner.exchange.remote([], 1) for _ in range(OPEN_CALLS)],
+            time.monotonic(),
+        )
         while calls:
             (answered,), calls = ray.wait(calls)
             if not (batches := ray.get(answered)):

@@ -48,8 +48,8 @@ class Crew:
             raise RunError(f"An actor failed: {error.cause!r}") from error
         except RayError as error:
             raise RunError(
-                f"A worker or the learner died ({type(error).__name__}). It may have been killed or "
-                "run out of memory, or the model may have crashed it: --workers 0 will tell."
+                f"A worker or the learner died ({type(error).__name__}). It may have been killed "
+                "or run out of memory, or the model may have crashed it: --workers 0 will tell."
             ) from error
         return closed
 

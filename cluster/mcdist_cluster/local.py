@@ -21,7 +21,7 @@ from typing import Any
 import ray
 from ray._private import ray_constants
 from ray._private.node import Node
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 _LONGEST_FOLDER = 43  # bytes, to leave room in a socket's path for what Ray appends
 _TOKEN = secrets.token_hex(32)

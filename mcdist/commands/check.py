@@ -4,7 +4,7 @@ import copy
 import math
 import numbers
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -60,7 +60,7 @@ def check(
         report.problems.append(str(error))
         return report
     report.passed += ["reset and step return what they should", "step leaves its state alone"]
-    tests = {
+    tests: dict[str, Callable[[], bool]] = {
         "the model leaves itself alone": lambda: _unchanged(before, _attributes(space)),
         "the seed decides everything": lambda: _seeded(space, steps),
         "states that look alike have the same legal actions": lambda: _legal_alike(space, steps),
@@ -207,8 +207,8 @@ def _chances_hold(space: Space, steps: list[_Step]) -> bool:
         seen[pair][looks(*step.outcome)] += 1
         listed[pair] = list(model.step_chances(*pair))
     for situation, outcomes in listed.items():
-        for chance, *outcome in (outcome for outcome in outcomes if outcome[0] > 0):
-            chances[situation][looks(*outcome)] += chance
+        for chance, after, reward, done in (each for each in outcomes if each[0] > 0):
+            chances[situation][looks(after, reward, done)] += chance
     if not agrees(chances, seen):
         raise InputError(
             "reset() and step() do not behave as reset_chances() and step_chances() say, so the "

@@ -146,7 +146,7 @@ def report(job: Prediction, ledger: Predictions, exact: "_Exact | None" = None) 
     if exact is not None:
         result.exact, result.exact_difference = exact.value, exact.difference
     if ledger.outcomes.any():
-        rates = (moments.of_successes(times, ledger.count) for times in ledger.outcomes)
+        rates = (moments.of_successes(times, ledger.count) for times in ledger.outcomes.tolist())
         result.outcomes = dict(zip(OUTCOMES, map(Estimate.of, rates), strict=True))
     if ledger.returns:
         result.quantiles = quantiles(np.concatenate(ledger.returns))
@@ -190,12 +190,8 @@ class _Exact:
 
 def _with_steps(job: Prediction, method: str, alpha: float | None) -> Prediction:
     if alpha is not None and job.round_size is None:
-        most = math.ceil(job.task.batch_steps / job.length)
-        job.round_size = (
-            min(math.ceil((job.budget.count or math.inf) / _STEPPED_ROUNDS), most)
-            if job.budget.count
-            else most
-        )
+        spread_out = (job.budget.count or math.inf) / _STEPPED_ROUNDS
+        job.round_size = math.ceil(min(spread_out, job.task.batch_steps / job.length))
     if method == "td0":  # a step needs only the next one, and not the rest of the return
         job.rules = job.rules._replace(window=job.rules.horizon - job.rules.may_cut)
     fields = {each.name: getattr(job, each.name) for each in dataclasses.fields(job)}

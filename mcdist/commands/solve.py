@@ -47,17 +47,16 @@ def solve(
     )
     if optimizing and not np.isclose(best := truth.from_start(truth.optimum[1]), result.exact or 0):
         result.warnings.append(
-            "States that look alike call for different actions, so this policy may not be the best. "
-            f"One that saw the whole state would be worth {best:.6g}."
+            "States that look alike call for different actions, so this policy may not be the "
+            f"best. One that saw the whole state would be worth {best:.6g}."
         )
 
     keys, states = truth.observations.keys, truth.standing_for
     chances = followed.chances(keys, truth.bellman.legal[states], strict=False)
     # A policy that stops short of some states has no value in those that lead to them.
-    silent = (
-        followed.chances(truth.table.keys, truth.bellman.legal, strict=False) * truth.bellman.legal
-    )
-    values[chain.leading_to(~np.isclose(silent.sum(axis=1), 1))] = np.nan
+    legal = truth.bellman.legal
+    answered = (followed.chances(truth.table.keys, legal, strict=False) * legal).sum(axis=1)
+    values[chain.leading_to(~np.isclose(answered, 1))] = np.nan
     nothing = np.zeros(len(keys))
     columns = {"action": chances.argmax(axis=1)} if (chances.max(axis=1) == 1).all() else {}
     result.states = Values(space, keys, Estimates.bare(values[states], nothing), **columns)

@@ -14,8 +14,9 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.extending import models, overload_method, register_model, typeof_impl
+from numba.extending import models, register_model, typeof_impl
 
+from mcdist.compiled.extending import overload_method
 from mcdist.compiled.fingerprint import (
     fingerprint,
     globals_read,
@@ -27,7 +28,7 @@ from mcdist.compiled.fingerprint import (
 from mcdist.compiled.kernel import INLINED
 
 # Checked bounds make a bad index in a user's code an error rather than a corrupted run.
-_OPTIONS = INLINED | {"boundscheck": True}
+_CHECKED: dict[str, Any] = {"boundscheck": True}
 
 
 class _Bound(tuple[Any, ...]):
@@ -111,7 +112,7 @@ def _attach(kind: type, name: str, function: FunctionType) -> None:
         return function
 
     implementation.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-    overload_method(kind, name, strict=False, jit_options=_OPTIONS)(implementation)
+    overload_method(kind, name, **_CHECKED)(implementation)
 
 
 class _Copier:
@@ -127,7 +128,7 @@ class _Copier:
         copy = FunctionType(original.__code__, scope, None, original.__defaults__, cells)
         # Machine code is linked by name, and two versions of a helper may be loaded at once.
         copy.__qualname__ = f"{self._label}_{len(self._copies)}.{original.__name__}"
-        self._copies[original] = numba.njit(**_OPTIONS)(copy)
+        self._copies[original] = numba.njit(**INLINED, **_CHECKED)(copy)
         names = names_in(original.__code__)
         scope |= {name: self._value(value, names) for name, value in globals_read(original).items()}
         for cell, source in zip(cells, original.__closure__ or (), strict=True):

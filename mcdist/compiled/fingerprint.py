@@ -11,13 +11,13 @@ import hashlib
 import sys
 import uuid
 from collections.abc import Iterator
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
 
 _KNOWN_TO_NUMBA = {"numpy", "numba", "scipy", *sys.stdlib_module_names} - {"__main__"}
-_PLAIN = type(None) | bool | int | float | complex | str | bytes | range | slice | np.generic
+_PLAIN = (NoneType, int, float, complex, str, bytes, range, slice, np.generic, np.dtype, enum.Enum)
 
 
 def source_of(value: Any) -> Any:
@@ -91,7 +91,7 @@ def _tokens(value: Any, names: list[str], seen: dict[Any, int]) -> Iterator[Any]
         yield value.co_code, value.co_names, value.co_varnames, value.co_exceptiontable
         yield value.co_argcount, value.co_freevars
         children = value.co_consts
-    elif isinstance(value, _PLAIN | enum.Enum | np.dtype) or value is ...:
+    elif isinstance(value, _PLAIN) or value is ...:
         yield value
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()

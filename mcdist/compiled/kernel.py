@@ -23,7 +23,7 @@ import numpy as np
 import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
@@ -43,14 +43,15 @@ def kernel(function: F) -> F:
     """Compile a loop that Python calls."""
     if not JIT_ENABLED:
         return function
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(**options)(function)
     dispatcher._cache = _DiskCache(f"{function.__module__}.{function.__name__}")
     return cast(F, dispatcher)
 
 
 def inline(function: F) -> F:
     """Make a helper that kernels inline, and that stays plain Python for any other caller."""
-    return cast(F, register_jitable(error_model="numpy", **INLINED)(function))
+    return register_jitable(error_model="numpy", **INLINED)(function)
 
 
 def interpreted(function: F) -> F:

@@ -6,11 +6,11 @@ Python holds a kernel's arguments until the kernel returns, which is what makes 
 from typing import Any
 
 import numpy as np
-from numba import carray, types
+from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.np.numpy_support import carray
 
-from mcdist.compiled.kernel import INLINED
+from mcdist.compiled.extending import intrinsic, overload
 
 
 def borrowed(bound: Any) -> Any:
@@ -41,7 +41,7 @@ def _stored(_: Any, numbers: Any) -> Any:
     return types.CPointer(numbers.dtype)(numbers), build
 
 
-@overload(on_stack, strict=False, inline="always")
+@overload(on_stack, inline="always")
 def _on_stack(numbers: Any) -> Any:
     return lambda numbers: carray(_stored(numbers), len(numbers))
 
@@ -53,7 +53,7 @@ def _borrowed(_: Any, bound: Any) -> Any:
             array = context.make_array(kind)(context, builder, value)
             array.meminfo = array.meminfo.type(None)
             return array._getvalue()
-        for i, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+        for i, part in enumerate(getattr(kind, "types", ())):
             member = disown(context, builder, part, builder.extract_value(value, i))
             value = builder.insert_value(value, member, i)
         if not isinstance(kind, types.BaseTuple):
@@ -82,5 +82,5 @@ def _bare(_: Any, parts: Any) -> Any:
     return types.Tuple(kinds)(parts), build
 
 
-overload(borrowed, strict=False, jit_options=INLINED)(lambda bound: lambda bound: _borrowed(bound))
-overload(bare, strict=False, jit_options=INLINED)(lambda parts: lambda parts: _bare(parts))
+overload(borrowed)(lambda bound: lambda bound: _borrowed(bound))
+overload(bare)(lambda parts: lambda parts: _bare(parts))

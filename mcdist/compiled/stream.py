@@ -11,9 +11,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, overload_method, register_model
+from numba.extending import models, register_model
 
-from mcdist.compiled.kernel import INLINED, inline
+from mcdist.compiled.extending import intrinsic, overload, overload_method
+from mcdist.compiled.kernel import inline
 
 
 def generator(seed: int, *path: int) -> np.random.Generator:
@@ -98,11 +99,11 @@ class _StreamType(types.NumPyRandomGeneratorType):
         self.name = "Stream"
 
 
-@register_model(_StreamType)  # type: ignore[untyped-decorator]
+@register_model(_StreamType)
 class _StreamModel(models.StructModel):
     def __init__(self, manager: Any, stream: Any) -> None:
         members = [("bit_generator", _BITS), ("words", types.CPointer(_WORDS))]
-        super().__init__(manager, stream, members)
+        super().__init__(manager, stream, members)  # type: ignore[no-untyped-call]
 
 
 @intrinsic
@@ -157,19 +158,16 @@ def _next_bits(rng: Any) -> Any:
     return output
 
 
-_INLINE: dict[str, Any] = {"jit_options": INLINED, "strict": False}
-
-
 def _absent(argument: Any) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
-@overload(open_stream, inline="always", **_INLINE)  # always, or the stack would be its own
+@overload(open_stream, inline="always")  # always, or the stack would be its own
 def _open_stream(source: Any) -> Any:
     return lambda source: _on_stack(source)
 
 
-@overload(reseed, **_INLINE)
+@overload(reseed)
 def _reseed(rng: Any, a: Any, b: Any, c: Any) -> Any:
     def restart(rng: Any, a: Any, b: Any, c: Any) -> None:
         words = _words(rng)
@@ -178,14 +176,14 @@ def _reseed(rng: Any, a: Any, b: Any, c: Any) -> Any:
     return restart
 
 
-@overload_method(_StreamType, "random", **_INLINE)
+@overload_method(_StreamType, "random")
 def _random(rng: Any, size: Any = None) -> Any:
     if _absent(size):
         return lambda rng, size=None: np.int64(_next_bits(rng) >> np.uint64(11)) * 2.0**-53
     return lambda rng, size=None: _as_generator(rng).random(size)
 
 
-@overload_method(_StreamType, "integers", **_INLINE)
+@overload_method(_StreamType, "integers")
 def _integers(rng: Any, low: Any, high: Any = None, size: Any = None) -> Any:
     def between(rng: Any, low: Any, high: Any = None, size: Any = None) -> Any:
         if high <= low:
@@ -199,7 +197,7 @@ def _integers(rng: Any, low: Any, high: Any = None, size: Any = None) -> Any:
     return lambda rng, low, high=None, size=None: _as_generator(rng).integers(low, high, size)
 
 
-@overload_method(_StreamType, "choice", **_INLINE)
+@overload_method(_StreamType, "choice")
 def _choice(rng: Any, a: Any, p: Any = None) -> Any:
     if isinstance(a, types.Integer):
         return lambda rng, a, p=None: _choose(rng, a, p)

@@ -1,19 +1,25 @@
 """Observations inside a kernel: to a key of whole numbers, and back."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba import types
 from numba.core.errors import TypingError
-from numba.extending import intrinsic
+from numba.cpython.unsafe.tuple import tuple_setitem
+
+from mcdist.compiled.extending import intrinsic
 
 NOT_WHOLE = (
     "an observation must be a whole number or a flat tuple of them; give the model an "
     "observe(state) method that rounds or bins the state"
 )
 
+replaced: Callable[..., Any] = tuple_setitem
+"""`replaced(items, place, value)`: a tuple with one item changed."""
+
 
 def _parts(observation: Any) -> list[Any]:
-    parts = list(observation) if isinstance(observation, types.BaseTuple) else [observation]
+    parts = list(getattr(observation, "types", [observation]))
     if not all(isinstance(part, types.Integer | types.Boolean) for part in parts):
         raise TypingError(NOT_WHOLE)
     return parts

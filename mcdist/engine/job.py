@@ -22,7 +22,7 @@ class Batch(NamedTuple):
 
 class Progress(NamedTuple):
     activity: str
-    count: int
+    done: int
     unit: str
     fraction: float | None  # of the whole job, where that can be foreseen
     estimate: Estimate | None = None

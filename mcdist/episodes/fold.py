@@ -20,12 +20,8 @@ from mcdist.stats.moments import Moments, no_moments, of_sample, rescale
 
 _SHIFT = 200  # a ratio is kept within 2^±200, and the rest of its exponent is counted apart
 _TINY, _HUGE = 2.0**-_SHIFT, 2.0**_SHIFT
-_VISITS = np.dtype(
-    (
-        np.record,
-        [("episode", np.int64)] + [(name, np.float64) for name in "x r value scale".split()],
-    )
-)
+_FLOATS = [(name, np.float64) for name in ("x", "r", "value", "scale")]
+_VISITS = np.dtype((np.record, [("episode", np.int64), *_FLOATS]))
 
 
 class Estimator(NamedTuple):
@@ -78,8 +74,8 @@ def _fold_into(
     ratios: Floats | None,
     weigh_own_action: bool,
 ) -> tuple[Moments, Returns]:
-    weighted = 0 if ratios is None else episodes.count
-    returns = Returns(np.empty(episodes.count), np.empty(weighted), np.empty(weighted))
+    weighted = 0 if ratios is None else episodes.size
+    returns = Returns(np.empty(episodes.size), np.empty(weighted), np.empty(weighted))
     moments, visits = no_moments(rows), np.full(rows, -1, _VISITS)
     steps = episodes.pair, episodes.reward, episodes.last.view(np.uint8), episodes.counted
     _fold(*steps, row_of_pair, ratios, weigh_own_action, estimator, moments, visits, returns)

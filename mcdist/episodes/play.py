@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
 
 from mcdist.arrays import Bools, Floats, Ints
-from mcdist.compiled.kernel import INLINED, kernel
+from mcdist.compiled.extending import overload
+from mcdist.compiled.kernel import kernel
 from mcdist.compiled.memory import bare, borrowed
 from mcdist.compiled.stream import open_stream, reseed
 from mcdist.compiled.tuples import from_key, to_key
@@ -66,12 +66,12 @@ def observation_in(index: Any, row: int, like: Any) -> Any:
     return index.observation(row)
 
 
-@overload(row_of, strict=False, jit_options=INLINED)
+@overload(row_of)
 def _row_of(index: Any, observation: Any) -> Any:
     return lambda index, observation: locate(index, to_key(observation), True)
 
 
-@overload(observation_in, strict=False, jit_options=INLINED)
+@overload(observation_in)
 def _observation_in(index: Any, row: Any, like: Any) -> Any:
     return lambda index, row, like: from_key(index.keys, row, like)
 
@@ -92,9 +92,8 @@ def play(
     """Play episodes onto the tape, and return an `Outcome`'s fields."""
     choice, keep, alias, epsilon = bare(choices)
     episodes, first_rows, first_actions, seeds = bare(openings)
-    pairs, rewards, last, state_at, state_row, pair_at, pair_state, pair_action, actions = bare(
-        tape
-    )
+    pairs, rewards, last, state_at, state_row, pair_at = bare(tape[:6])
+    pair_state, pair_action, actions = bare(tape[6:])
     placed, paired, room = len(openings.rows), len(openings.seeds) > 0, len(tape.pair)
     model, rng, dice = borrowed(bound), open_stream(model_source), open_stream(policy_source)
     like = model.observe(model.reset(rng))

@@ -39,7 +39,7 @@ class Rules(NamedTuple):
 class Episodes(NamedTuple):
     """A batch's trajectories, end to end. States and pairs have numbers of the batch's own."""
 
-    count: int
+    size: int
     truncated: int
     keys: Keys  # [states, width]
     legal: Bools  # [states, actions]
@@ -164,7 +164,7 @@ class Player:
         tape, steps = self._tape, outcome.steps
         rows = tape.state_row[: outcome.states]
         return Episodes(
-            count=count,
+            size=count,
             truncated=outcome.truncated,
             keys=policy.index.keys[rows],
             legal=tape.pair_at.reshape(-1, tape.actions)[rows] != loop.ILLEGAL,
@@ -201,8 +201,8 @@ class _Asker:
     def __init__(self) -> None:
         self.policy: Policy
         self.error: BaseException = McdistError()
-        self.from_kernel: Any = self._SIGNATURE(self.ask)
-        self.from_kernel._numba_type_ = numba.typeof(self.from_kernel)  # slow, so done once
+        self.from_kernel = self._SIGNATURE(self.ask)
+        vars(self.from_kernel)["_numba_type_"] = numba.typeof(self.from_kernel)  # slow, so once
 
     def ask(self, row: int) -> bool:
         try:

@@ -60,7 +60,7 @@ class Transitions(NamedTuple):
 
 
 def explore(space: "Space") -> Transitions | None:
-    """The table of all that a model's `reset_chances` and `step_chances` can reach, if it has them."""
+    """All that a model's `reset_chances` and `step_chances` can reach, if it has them."""
     model, actions = space.model, space.actions
     starts = model.reset_chances()
     if starts is None:

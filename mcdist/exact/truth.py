@@ -61,7 +61,8 @@ class Truth:
         rows = self.observations.find(self.task.starts.keys)
         if (rows == ABSENT).any():
             raise InputError("Cannot start there: no episode ever reaches that state.")
-        return np.bincount(self.standing_for[rows], self.task.starts.chances, self.table.states)
+        states, chances = self.standing_for[rows], self.task.starts.chances
+        return np.asarray(np.bincount(states, chances, self.table.states), np.float64)
 
     def follow(self, policy: Policy) -> tuple[Chain, Bools]:
         """The policy's chain and the states that it reaches, in all of which it must be valid."""

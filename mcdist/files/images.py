@@ -1,6 +1,7 @@
 """The pixels of an image that have a color."""
 
 import warnings
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,6 @@ def read_region(path: Path, color: str, tolerance: int | None) -> tuple[Bools, i
     if inside.any():
         return inside, tolerance, []
     sample = pixels.convert("RGB").resize((64, 64), Image.Resampling.NEAREST)
-    commonest = bytes(max(sample.getcolors(64 * 64) or [])[1]).hex()  # type: ignore[arg-type]
+    commonest = Counter(map(bytes, np.asarray(sample).reshape(-1, 3))).most_common(1)[0][0].hex()
     advice = f"No pixel is {color}, to within {tolerance}. The commonest color is #{commonest}."
     return inside, tolerance, [advice]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mcdist.arrays import Floats
 from mcdist.episodes.policy import ANY, OTHERS, Policy
 from mcdist.errors import InputError
 from mcdist.exact.transitions import TOLERANCE
@@ -19,7 +20,7 @@ def read_policy(path: Path, space: Space, name: str) -> Policy:
     with Sheet(path, {"state": STATE, "action": ACTION}, {"probability": PROBABILITY}) as sheet:
         states, (state,) = sheet.labels("state")
         actions, (action,) = sheet.labels("action")
-        chance = np.ones(len(state))
+        chance: Floats = np.ones(len(state))
         if "probability" in sheet:
             sheet.refuse("probability", "number(probability) < 0", "is negative")
             chance = sheet.numbers("probability")
@@ -28,9 +29,9 @@ def read_policy(path: Path, space: Space, name: str) -> Policy:
     keys, valid = space.parse_states([unguarded(label) for label in states])
     if others:
         valid[states.index(OTHERS)] = None  # left out, like a terminal state
-        for row in np.flatnonzero(state == states.index(OTHERS)):
+        for row in np.flatnonzero(state == states.index(OTHERS)).tolist():
             if actions[action[row]] != OTHERS:
-                raise InputError(f"{sheet.where(int(row))}: the state * takes only the action *.")
+                raise InputError(f"{sheet.where(row)}: the state * takes only the action *.")
     if False in valid:
         label = valid.index(False)
         row = int(np.argmax(state == label))
@@ -54,6 +55,6 @@ def read_policy(path: Path, space: Space, name: str) -> Policy:
         problem = f"has probabilities that sum to {chances[place].sum():g}, not 1"
         if "probability" not in sheet:
             problem = "has several actions. Keep one, or add a column 'probability'"
-        row, label = int(rows[places == place][-1]), space.state_text(index.keys[place])
-        raise InputError(f"{sheet.where(row)}: the state {label!r} {problem}.")
+        row, text = int(rows[places == place][-1]), space.state_text(index.keys[place])
+        raise InputError(f"{sheet.where(row)}: the state {text!r} {problem}.")
     return Policy(space, name, ANY if others else None).mixing(index.keys, chances)

@@ -1,35 +1,37 @@
-"""Every CSV and Parquet input, read by DuckDB: columns by name, and errors that name the row."""
+"""Every CSV and Parquet input, read by DuckDB: columns by role, and errors that name the row."""
 
-import csv
-import itertools
 import re
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints
-from mcdist.errors import InputError, listing
+from mcdist.errors import InputError
+from mcdist.files.layout import NOT_UTF8, SPACES, Columns, Layout
 
-Columns = Mapping[str, Sequence[str]]
-"""For each role, the names that its column may have."""
-
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50  # rows
-_SPACES = " \t\r\u00a0\u202f\u200b\ufeff"
-_TRUTHS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), True) | dict.fromkeys(
-    ("0", "0.0", "false", "f", "no", "n", ""), False
-)
+_TRUE = ("1", "1.0", "true", "t", "yes", "y")
+_FALSE = ("0", "0.0", "false", "f", "no", "n", "")
+_AMBIGUOUS = "could have a decimal or a thousands mark. Leave thousands marks out, or add a 0"
 _MACROS = rf"""
-CREATE MACRO tidy(cell) AS coalesce(trim(cell::VARCHAR, '{_SPACES}'), '');
-CREATE MACRO plain(cell) AS try_cast(replace(replace(cell, ',', '.'), '−', '-') AS DOUBLE);
+CREATE MACRO tidy(cell) AS coalesce(trim(cell::VARCHAR, '{SPACES}'), '');
+CREATE MACRO plain(cell) AS try_cast(replace(replace(tidy(cell), ',', '.'), '−', '-') AS DOUBLE);
 CREATE MACRO number(cell) AS coalesce(try_cast(cell AS DOUBLE), CASE
-    WHEN ends_with(cell, '%') THEN plain(tidy(rtrim(cell, '%'))) / 100
+    WHEN ends_with(cell, '%') THEN plain(rtrim(cell, '%')) / 100
     WHEN regexp_full_match(cell, '-?\d+ */ *\d+')
-        THEN plain(tidy(split_part(cell, '/', 1))) / plain(tidy(split_part(cell, '/', 2)))
+        THEN plain(split_part(cell, '/', 1)) / plain(split_part(cell, '/', 2))
     ELSE plain(cell) END);
+CREATE MACRO grouped(cell, mark) AS
+    regexp_full_match(cell, '-?[1-9]\d{{0,2}}[' || mark || ']\d{{3}}');
+"""
+_LABELS = r"""
+CREATE OR REPLACE TABLE labels AS
+WITH found AS (SELECT label, min(place) AS place FROM ({firsts}) GROUP BY label),
+     kind AS (SELECT bool_and(regexp_full_match(label, '-?\d{{1,18}}')) AS whole FROM found)
+SELECT label, row_number() OVER (
+    ORDER BY CASE WHEN whole THEN try_cast(label AS BIGINT) END, place)::INT - 1 AS code
+FROM found, kind
 """
 
 
@@ -37,18 +39,19 @@ class Sheet:
     """The rows of one file that are not empty, with each cell as trimmed text."""
 
     def __init__(self, path: Path, required: Columns, optional: Columns) -> None:
-        self.path, self._required, self._roles = path, required, {**required, **optional}
         settings: Any = {"autoinstall_known_extensions": False, "temp_directory": ""}
         self._db = duckdb.connect(config=settings)
         self._db.execute(f"SET enable_progress_bar = false; {_MACROS}")
-        self._pattern = re.sub(r"([][*?])", r"[\1]", str(path.resolve()))  # a name, not a glob
-        self._separator, self._header_row = "", -1
         try:
+            self._layout = self._open(path, {**required, **optional})
+            self._places = self._layout.places(required, optional)
             self._load()
         except duckdb.Error as error:
             raise InputError(f"Cannot read {path}: {_cause(error)}") from None
+        self.names = {role: self._layout.header[place] for role, place in self._places.items()}
+        self.where = self._layout.where
 
-    def __enter__(self) -> "Sheet":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: Any) -> None:
@@ -63,21 +66,14 @@ class Sheet:
         for role in roles:
             self.refuse(role, f"{role} = ''", "is empty")
         firsts = " UNION ALL ".join(
-            f"SELECT {role} AS label, {rank} * (1::BIGINT << 40) + min(rowid) AS place "
-            f"FROM cells GROUP BY {role}"
+            f"SELECT {role} AS label, {rank << 40} + min(rowid) AS place FROM cells GROUP BY label"
             for rank, role in enumerate(roles)
         )
-        self._db.execute(f"""
-            CREATE OR REPLACE TABLE labels AS
-            WITH found AS (SELECT label, min(place) AS place FROM ({firsts}) GROUP BY label),
-                 kind AS (SELECT bool_and(regexp_full_match(label, '-?\\d{{1,18}}')) AS whole FROM found)
-            SELECT label, (row_number() OVER (
-                ORDER BY CASE WHEN whole THEN try_cast(label AS BIGINT) END, place) - 1)::INT AS code
-            FROM found, kind""")
-        codes = []
+        self._db.execute(_LABELS.format(firsts=firsts))
+        codes: list[Ints] = []
         for role in roles:
             query = f"SELECT cells.rowid::INT, code FROM cells JOIN labels ON {role} = label"
-            rows, found = self._db.sql(query).fetchnumpy().values()
+            rows, found = self._db.execute(query).fetchnumpy().values()
             codes.append(np.empty(len(rows), np.int32))
             codes[-1][rows] = found
         return self._column("label FROM labels ORDER BY code").tolist(), codes
@@ -91,11 +87,8 @@ class Sheet:
         return numbers
 
     def truths(self, role: str) -> Bools:
-        def among(truth: bool) -> str:
-            return f"lower({role}) IN {tuple(w for w, value in _TRUTHS.items() if value == truth)}"
-
-        self.refuse(role, f"NOT ({among(True)} OR {among(False)})", "is neither true nor false")
-        return np.asarray(self._column(f"{among(True)} FROM cells"))
+        self.refuse(role, f"lower({role}) NOT IN {_TRUE + _FALSE}", "is neither true nor false")
+        return np.asarray(self._column(f"lower({role}) IN {_TRUE} FROM cells"))
 
     def forget_cells(self) -> None:
         """Free the text, once all the columns have been taken."""
@@ -104,8 +97,9 @@ class Sheet:
     def distinct_elsewhere(self) -> dict[str, int]:
         """For each column without a role, how many different values it has."""
         return {
-            name: int(self._column(f"count(DISTINCT {column}) FROM {self._source}")[0])
-            for name, column in self._others.items()
+            name: int(self._column(f"count(DISTINCT c{place}) FROM file")[0])
+            for place, name in enumerate(self._layout.header)
+            if place not in self._places.values()
         }
 
     def refuse(self, role: str, condition: str, complaint: str) -> None:
@@ -114,128 +108,61 @@ class Sheet:
             cell = f" {found[1]!r}" if found[1] else ""
             raise InputError(f"{self.where(found[0])}: the {self.names[role]}{cell} {complaint}.")
 
-    def where(self, row: int) -> str:
-        """A row as an editor or a spreadsheet numbers it."""
-        if not self._separator:
-            return f"{self.path}, row {row + 1}"
-        with self.path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            records = csv.reader(file, delimiter=self._separator)
-            body = itertools.islice(records, self._header_row + 1, None)
-            lines = (records.line_num for cells in body if "".join(cells).strip(_SPACES))
-            return f"{self.path}, row {next(itertools.islice(lines, row, None), row)}"
+    def _open(self, path: Path, roles: Columns) -> Layout:
+        """Make the view `file`, with the columns c0, c1, … and one more for cells that spill."""
+        name = _quoted(re.sub(r"([][*?])", r"[\1]", str(path.resolve())))  # a name, not a glob
+        if path.suffix.lower() in (".parquet", ".pq"):
+            source = f"(SELECT *, '' FROM read_parquet({name}))"
+            layout = Layout(
+                path, self._column(f"column_name FROM (DESCRIBE {source})").tolist()[:-1]
+            )
+        else:
+            layout = Layout.of_text(path, roles)
+            columns = {f"c{place}": "VARCHAR" for place in range(len(layout.header) + 1)}
+            source = (
+                f"read_csv({name}, sep = {_quoted(layout.separator)}, skip = {layout.skipped}, "
+                f"columns = {columns}, header = false, auto_detect = false, null_padding = true, "
+                """strict_mode = false, parallel = false, quote = '"', escape = '"')"""
+            )
+        names = ", ".join(f"c{place}" for place in range(len(layout.header) + 1))
+        self._db.execute(f"CREATE VIEW file AS FROM {source} AS _({names})")
+        return layout
 
     def _load(self) -> None:
-        if self.path.suffix.lower() in (".parquet", ".pq"):
-            self._db.read_parquet(self._pattern).create_view("file")
-            header = self._db.sql("FROM file").columns
-            places = self._match(header)
-            columns = [f"c{place}" for place in range(len(header))]
-            self._source, spill = f"file AS _({', '.join(columns)})", "''"
-        else:
-            header = self._find_header()
-            places = self._match(header)
-            columns = [f"c{place}" for place in range(len(header) + 1)]
-            self._csv(self._separator, len(columns), self._header_row + 1).create_view("file")
-            self._source, spill = "file", f"tidy({columns[-1]})"
-        self.names = {role: header[place].strip(_SPACES) for role, place in places.items()}
-        self._others = {name: f"c{n}" for n, name in enumerate(header) if n not in places.values()}
-        cells = ", ".join(f"tidy(c{place}) AS {role}" for role, place in places.items())
+        layout, spill = self._layout, len(self._layout.header)
+        cells = ", ".join(f"tidy(c{place}) AS {role}" for role, place in self._places.items())
+        filled = " OR ".join(f"tidy(c{place}) <> ''" for place in range(spill + 1))
         self._db.execute(
-            f"CREATE TABLE cells AS SELECT {cells}, {spill} <> '' AS spills FROM {self._source} "
-            f"WHERE {' OR '.join(f'''tidy({column}) <> {chr(39) * 2}''' for column in columns)}"
+            f"CREATE TABLE cells AS SELECT {cells}, tidy(c{spill}) <> '' AS spills "
+            f"FROM file WHERE {filled}"
         )
         if not self._column("count(*) FROM cells")[0]:
-            raise InputError(f"{self.path} has a header but no rows.")
+            raise InputError(f"{layout.path} has a header but no rows.")
         if (found := self._first("spills", "spills")) is not None:
             raise InputError(
-                f"{self.where(found[0])} has more cells than the header. "
-                f"Put quotes around any cell that holds a {self._separator!r}."
+                f"{layout.where(found[0])} has more cells than the header. "
+                f"Put quotes around any cell that holds a {layout.separator!r}."
             )
-
-    def _csv(self, separator: str, width: int, skip: int) -> duckdb.DuckDBPyRelation:
-        return self._db.sql(
-            "FROM read_csv($file, sep = $sep, columns = $columns, skip = $skip, header = false, "
-            "auto_detect = false, null_padding = true, strict_mode = false, parallel = false, "
-            "quote = '\"', escape = '\"')".replace("$file", _quoted(self._pattern))
-            .replace("$sep", _quoted(separator))
-            .replace("$skip", str(skip))
-            .replace("$columns", str({f"c{place}": "VARCHAR" for place in range(width)}))
-        )
-
-    def _find_header(self) -> list[str]:
-        """The row near the top, and the separator, that give the most of the columns we want."""
-        with self.path.open(encoding="utf-8-sig", newline="") as file:
-            try:
-                top = list(itertools.islice(file, _HEADER_WITHIN))
-            except UnicodeDecodeError:
-                raise InputError(f"{self.path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-        best: list[str] = []
-        for separator in _SEPARATORS:
-            for row, cells in enumerate(csv.reader(top, delimiter=separator)):
-                if not best or len(self._places(cells)) > len(self._places(best)):
-                    best, self._separator, self._header_row = cells, separator, row
-        while best and not best[-1].strip(_SPACES):
-            best.pop()
-        return best
-
-    def _places(self, header: Sequence[str]) -> dict[str, list[int]]:
-        names = [_folded(name) for name in header]
-        found = {
-            role: [place for place, name in enumerate(names) if name in map(_folded, spellings)]
-            for role, spellings in self._roles.items()
-        }
-        return {role: places for role, places in found.items() if places}
-
-    def _match(self, header: Sequence[str]) -> dict[str, int]:
-        places = self._places(header)
-        missing = [names[0] for role, names in self._required.items() if role not in places]
-        if missing:
-            needed = ", ".join(names[0] for names in self._required.values())
-            raise InputError(
-                f"{self.path} has no column {' or '.join(map(repr, missing))}. It needs {needed}, "
-                f"and its header has {listing(header) or 'nothing'}."
-            )
-        for found in (found for found in places.values() if len(found) > 1):
-            twins = " and ".join(repr(header[place]) for place in found)
-            raise InputError(f"{self.path} has the columns {twins}, which mean the same. Keep one.")
-        return {role: found[0] for role, found in places.items()}
 
     def _check_marks(self, role: str) -> None:
-        """A comma is a decimal mark, unless it could be a thousands mark."""
-        if (comma := self._first(role, f"contains({role}, ',')")) is None:
-            if self._separator == ";":
-                grouped = r"'-?[1-9]\d{0,2}\.\d{3}'"
-                decimal = f"contains(concat({', '.join(self.names)}), '.') AND NOT regexp_full_match({role}, {grouped})"
-                if self._first(role, decimal) is None:
-                    self.refuse(role, f"regexp_full_match({role}, {grouped})", _AMBIGUOUS)
-            return
-        self.refuse(
-            role,
-            f"contains({role}, '.')",
-            f"has a point, though {comma[1]!r} has a comma. Use one decimal mark, and no "
-            "thousands marks",
-        )
-        grouped = rf"regexp_full_match({role}, '-?[1-9]\d{{0,2}},\d{{3}}')"
-        if self._separator != ";" and not self._first(
-            role, f"contains({role}, ',') AND NOT {grouped}"
-        ):
-            self.refuse(role, grouped, _AMBIGUOUS)
+        """Refuse a number such as 1,234 unless the file shows which mark is its decimal one."""
+        semicolons = self._layout.separator == ";"
+        comma = self._first(role, f"contains({role}, ',')")
+        if comma is not None:
+            mixed = f"has a point, though {comma[1]!r} has a comma. Use one decimal mark throughout"
+            self.refuse(role, f"contains({role}, '.')", mixed)
+        if semicolons == (comma is None):  # the mark is not the one that goes with the separator
+            mark = "." if semicolons else ","
+            doubtful = f"grouped({role}, '{mark}')"
+            if not self._first(role, f"contains({role}, '{mark}') AND NOT {doubtful}"):
+                self.refuse(role, doubtful, _AMBIGUOUS)
 
     def _first(self, role: str, condition: str) -> tuple[Any, ...] | None:
         query = f"SELECT rowid, {role} FROM cells WHERE {condition} ORDER BY rowid LIMIT 1"
-        return self._db.sql(query).fetchone()
+        return self._db.execute(query).fetchone()
 
     def _column(self, selection: str) -> Any:
-        return next(iter(self._db.sql(f"SELECT {selection}").fetchnumpy().values()))
-
-
-_AMBIGUOUS = (
-    "could have a decimal or a thousands mark. Write it without thousands marks, or add a 0"
-)
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+        return next(iter(self._db.execute(f"SELECT {selection}").fetchnumpy().values()))
 
 
 def _quoted(text: str) -> str:
@@ -244,5 +171,5 @@ def _quoted(text: str) -> str:
 
 def _cause(error: Exception) -> str:
     if "unicode" in str(error).lower():
-        return "it is not UTF-8 text. Save it as CSV UTF-8."
+        return NOT_UTF8
     return " ".join(str(error).split("\n\n")[0].split("Possible")[0].split())

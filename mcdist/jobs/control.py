@@ -1,11 +1,14 @@
 """Control: rounds of playing the current policy, and turning greedy on what they returned.
 
-Round k plays the policy from round k − 2, so that workers have a round to play while the learner
+Round k plays the policy from round k − 3, so that workers have rounds to play while the learner
 finishes the one before, and the result still does not depend on who was quicker.
 
 Returns from early, bad policies would never wash out of a plain average. So rounds grow in
 proportion to all that went before, and each counts for more than the last: at any moment the
 table remembers a fixed share of the run, however long the run is.
+
+Until late in the run, actions that the data cannot yet separate are played at random. That explores
+where it matters, and keeps a tie from closing a loop.
 """
 
 import math
@@ -15,7 +18,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mcdist.arrays import Ints, Keys
+from mcdist.arrays import Ints
 from mcdist.compiled.stream import generator
 from mcdist.engine import wire
 from mcdist.engine.job import Batch, Message, Progress
@@ -30,21 +33,16 @@ from mcdist.stats.moments import as_matrix, from_matrix
 
 Method: TypeAlias = Literal["exploring-starts", "epsilon-greedy", "off-policy"]
 
-import os
-
-_GROWTH = float(
-    os.environ.get("G", 1 / 50)
-)  # a round's steps, as a share of all the steps before it
-_FORGETTING = float(
-    os.environ.get("F", 0.9)
-)  # what a return counts for, against one from the next round
-_LAG = int(os.environ.get("L", 3))
-_FULL_HORIZON_AT = float(os.environ.get("H", .3))
-_FIRM_AT = float(os.environ.get("P", .9))
+_GROWTH = 1 / 50  # a round's steps, as a share of all the steps before it
+_FORGETTING = {"exploring-starts": 0.975, "epsilon-greedy": 0.95, "off-policy": 0.88}
+"""What a return counts for, against one from the next round. Returns from a larger ε go stale
+sooner, and one heavy importance weight can outlast hundreds of rounds."""
+_LAG = 3
+_FULL_HORIZON_AT = 0.3  # of the budget
+_FIRM_AT = 0.85  # from here on, ties are no longer broken at random
 _FEWEST_ROUNDS = 200
 _OWN_STARTS = 0.05  # the share of episodes that exploring starts leaves to the task's start
 _NEGLIGIBLE = 1e-4  # a discount that no longer sways a choice
-_CANDIDATES = 8
 _PAIRS = 4  # the last step of the stream that places exploring starts
 
 
@@ -100,18 +98,15 @@ class Control:
 
             def policy(epsilon: float) -> Policy:
                 blank = Policy(self.task.space, "being learned", ANY, epsilon)
-                return blank.choosing(orders["keys"], orders["greedy"])
+                greedy = blank.choosing(orders["keys"], orders["greedy"])
+                if "ties" in orders:
+                    tied = np.count_nonzero(orders["ties"], axis=1) > 1
+                    greedy.mixing(orders["keys"][tied], orders["ties"][tied])
+                return greedy
 
             behavior = policy(orders["epsilon"])
-            if "ties" in orders:
-                tied = np.count_nonzero(orders["ties"], axis=1) > 1
-                behavior.mixing(orders["keys"][tied], orders["ties"][tied])
-            self._round = (
-                packed,
-                orders,
-                policy(0) if self.method == "off-policy" else behavior,
-                behavior,
-            )
+            target = policy(0) if self.method == "off-policy" else behavior
+            self._round = packed, orders, target, behavior
         return self._round[1:]
 
     def _explore(
@@ -142,10 +137,6 @@ class Rounds:
             self.q.meet(space.listed.keys)
         self.episodes = self.steps = self.truncated = self.rounds = 0
         self.finished = False
-        self.candidates: deque[Ints] = deque(maxlen=_CANDIDATES)
-        """The greedy policies of the last rounds, the newest last."""
-        self.loops = False
-        """Whether any episode of the second half of the run had to be cut."""
 
         self._method, self._budget, self._step_budget = job.method, job.budget, job.steps
         self._epsilon, self._plain, self._round_size = job.epsilon, job.plain, job.round_size
@@ -157,7 +148,7 @@ class Rounds:
         self._queue: deque[Batch] = deque()
         self._round_ends: deque[int] = deque()  # the number of each open round's last batch
         self._planned_batches = self._planned_episodes = 0
-        self._at_last_round = 0, 0, 0
+        self._at_last_round = 0, 0
         for _ in range(1 if job.round_size == 1 else _LAG):
             self._plan_round()
 
@@ -186,7 +177,7 @@ class Rounds:
         shortest, longest = self._horizons
         if self._fixed_horizon:
             return Rules(longest, longest, may_cut=True)
-        horizon = round(shortest * (longest / shortest) ** min(self._spent() / _FULL_HORIZON_AT, 1))
+        horizon = round(_between(shortest, longest, min(self._spent() / _FULL_HORIZON_AT, 1)))
         return Rules(horizon, horizon // 2, may_cut=True)
 
     def _spent(self) -> float:
@@ -198,17 +189,15 @@ class Rounds:
             return None
         # Rounds of a size that the user chose forget at the pace of growing ones.
         age = self.rounds if self._round_size is None else math.log1p(self.episodes) / _GROWTH
-        return -math.log2(_FORGETTING) * age
+        return -math.log2(_FORGETTING[self._method]) * age
 
     def _end_round(self) -> None:
         self._round_ends.popleft()
         self.rounds += 1
-        episodes, steps, truncated = self._at_last_round
+        episodes, steps = self._at_last_round
         self._length = (self.steps - steps) / (self.episodes - episodes)
-        self.loops |= self.truncated > truncated and self._spent() > 0.5
-        self._at_last_round = self.episodes, self.steps, self.truncated
+        self._at_last_round = self.episodes, self.steps
         self.q.improve(self._boost())
-        self.candidates.append(self.q.greedy.copy())
         if not self.finished:
             self._plan_round()
 
@@ -216,20 +205,17 @@ class Rounds:
         size = min(self._round_size or self._growing_size(), self._left())
         if size <= 0:
             return
-        first, last = self._epsilon
         spent = min(self._spent(), 1)
         orders: Message = {
             "keys": self.q.index.keys,
             "greedy": self.q.greedy,
-            "epsilon": first * (last / first) ** spent
-            if first * last
-            else first + (last - first) * spent,
+            "epsilon": _between(*self._epsilon, spent),
             "rules": list(self.rules()),
         }
         if self._method == "exploring-starts" and len(self.q):
             orders["starts"] = self.q.start_chances(focus=not self._plain).astype(np.float32)
-            if not self._plain and spent < _FIRM_AT:
-                orders["ties"] = self.q.ties()
+        if not self._plain and spent < _FIRM_AT:
+            orders["ties"] = self.q.ties()
         packed = wire.pack(orders)
         batch_steps = max(self._batch_steps, self.q.legal.size)
         parts = min(size, math.ceil(size * self._length / batch_steps))
@@ -247,6 +233,11 @@ class Rounds:
 
     def _left(self) -> int:
         return (self._budget.count or 2**62) - self._planned_episodes
+
+
+def _between(first: float, last: float, share: float) -> float:
+    """By equal factors, or by equal steps if an end is 0."""
+    return first * math.pow(last / first, share) if first * last else first + (last - first) * share
 
 
 def _horizons(task: Task, lengths: Ints) -> tuple[int, int]:

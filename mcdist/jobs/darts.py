@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.tuple import tuple_setitem
 from numpy.typing import NDArray
 
 from mcdist.arrays import Floats
@@ -17,6 +16,7 @@ from mcdist.compiled.diagnosis import COMPILE_ERRORS, cannot_compile
 from mcdist.compiled.kernel import JIT_ENABLED, inline, kernel
 from mcdist.compiled.memory import borrowed
 from mcdist.compiled.stream import generator, sfc64
+from mcdist.compiled.tuples import replaced
 from mcdist.engine.job import Batch, Message
 from mcdist.errors import InputError, RunError
 from mcdist.jobs.sampling import Budget, Sampling
@@ -56,7 +56,7 @@ class Darts:
         self._cell = tuple((high - low) / _CELLS for low, high in bounds)
         self._middle = tuple((low + high + (high - low) / _CELLS) / 2 for low, high in bounds)
         self._bound: Any = None
-        self._values = np.zeros(1)
+        self._values: Floats = np.zeros(1)
         # One dart brings the kernel into the cache before any worker starts.
         self._counts = self._throw(Batch(0, 0, 1)) != _NOT_COUNTED
 
@@ -72,7 +72,9 @@ class Darts:
         if not self._counts and len(self._values) < batch.size:
             self._values = np.empty(batch.size)
         hits, values = self._throw(batch), self._values[: batch.size]
-        total = moments.of_successes(hits, batch.size) if self._counts else moments.of_sample(values)
+        total = (
+            moments.of_successes(hits, batch.size) if self._counts else moments.of_sample(values)
+        )
         if not np.isfinite(total["rr"][0]):
             worst = int(np.argmax(np.nan_to_num(np.abs(values), nan=np.inf)))
             raise RunError(
@@ -104,7 +106,9 @@ class Darts:
 
     def _evaluate(self, batch: Batch) -> Floats:
         with np.errstate(all="ignore"):
-            return np.array([float(self._integrand.at(tuple(p.tolist()))) for p in self._points(batch)])
+            return np.array(
+                [float(self._integrand.at(tuple(p.tolist()))) for p in self._points(batch)]
+            )
 
     def _seeds(self, batch: Batch) -> NDArray[np.uint64]:
         return generator(self._seed, batch.number).bit_generator.random_raw(3 * LANES)
@@ -147,7 +151,7 @@ def _throw(bound: Any, seeds: Any, middle: Any, cell: Any, darts: int, values: F
             _turn(lanes, first // BLOCK * len(middle) + axis, words[axis])
         for dart in range(min(BLOCK, darts - first)):
             for axis in range(len(middle)):
-                point = tuple_setitem(point, axis, middle[axis] + cells[axis, dart] * cell[axis])
+                point = replaced(point, axis, middle[axis] + cells[axis, dart] * cell[axis])
             value = integrand.at(point)
             if isinstance(value, bool):
                 hits += value

@@ -1,7 +1,6 @@
 """The control learner's table: action values, the greedy policy, and where it is in doubt."""
 
-import os
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +15,7 @@ from mcdist.stats.index import Index
 from mcdist.stats.moments import Moments
 
 _ROUNDING = 1e-12
-_EVENLY = float(os.environ.get("E", .25))  # the share of exploring starts that goes to all pairs alike
-_T = float(os.environ.get("T", .5))
-_D = float(os.environ.get("D", 1))
-_POW = float(os.environ.get("W", 1))
+_EVENLY = 0.25  # the share of exploring starts that goes to all pairs alike
 
 
 class ActionValues:
@@ -27,7 +23,7 @@ class ActionValues:
 
     def __init__(self, width: int, actions: int, minimize: bool, alpha: float | None) -> None:
         self.index, self._actions = Index(width), actions
-        self._sign, self._alpha = -1.0 if minimize else 1.0, alpha
+        self.sign, self._alpha = -1.0 if minimize else 1.0, alpha
         self._moments = self._fresh = moments.no_moments(0).reshape(0, actions)
         self._illegal = np.zeros((0, actions), np.bool_)
         self._values = self._apart = np.zeros((0, actions))
@@ -85,14 +81,13 @@ class ActionValues:
             errors = np.nan_to_num(moments.mean(fresh)) - self.values
             self.values[:] += step_size(self._alpha, moments.total_weight(fresh)) * errors
         if boost is not None:
-            if _D:
-                _follow_drift(self.moments, fresh)
+            _follow_drift(self.moments, fresh)
             fresh["scale"] += boost
         moments.add_to(self.moments.ravel(), fresh.ravel())
         moments.as_matrix(fresh.ravel())[:] = 0
         if self._alpha is None:
             self.values[:] = np.nan_to_num(moments.mean(self.moments))
-        _turn_greedy(self.moments, self.values, self._sign, self.greedy, self.apart)
+        _turn_greedy(self.moments, self.values, self.sign, boost or 0.0, self.greedy, self.apart)
 
     def close_calls(self) -> Bools:
         """The states in which the data cannot separate the greedy action from another."""
@@ -102,14 +97,19 @@ class ActionValues:
         """How readily to take each action, from 255 for the greedy one down to 0 for one that is
         clearly worse. All 0 in a state that has not been visited."""
         known = self.legal & (self.greedy != ANY)[:, None]
-        return (255 * np.exp(-_T * np.minimum(self.apart, 10) ** 2) * known).astype(np.uint8)
+        return np.asarray(255 * np.exp(-(np.minimum(self.apart, 10) ** 2)) * known, np.uint8)
+
+    def regret(self) -> Floats:
+        """How much worse each action seems than the greedy one: infinitely, if it is untried."""
+        best = np.take_along_axis(self.values, self.greedy[:, None], axis=1)
+        return np.where(self.moments["xx"] > 0, self.sign * (best - self.values), np.inf)
 
     def start_chances(self, focus: bool) -> Floats:
         """How often to start with each pair. With `focus`, mostly where the choice is in doubt."""
         even = self.legal / self.legal.sum()
         if not focus:
             return np.asarray(even)
-        doubt = self.legal / (1 + np.minimum(self.apart, 1e3) ** 2) ** _POW
+        doubt = self.legal / (1 + np.minimum(self.apart, 1e3) ** 2)
         # A comparison needs both of its sides, so the greedy action gets its rivals' doubt.
         greedy = np.flatnonzero(self.greedy != ANY), self.greedy[self.greedy != ANY]
         doubt[greedy] = 0
@@ -142,14 +142,16 @@ def _follow_drift(known: Moments, fresh: Moments) -> None:
                 shared = earlier * recent / (earlier + recent)
                 weight, moved = weight + shared, moved + shared * (now - before)
                 noise += shared * max(spread, new_spread)
-        if moved * moved > _D * noise:
-            drift = moved / weight * (1 - _D * noise / (moved * moved))
+        if moved * moved > noise:
+            drift = moved / weight * (1 - noise / (moved * moved))
             for action in range(known.shape[1]):
                 known[state, action].center += drift
 
 
 @kernel
-def _turn_greedy(known: Moments, values: Floats, sign: float, greedy: Ints, apart: Floats) -> None:
+def _turn_greedy(
+    known: Moments, values: Floats, sign: float, boost: float, greedy: Ints, apart: Floats
+) -> None:
     for state in range(len(known)):
         best, widest = greedy[state], 0.0
         for action in range(known.shape[1]):
@@ -162,7 +164,9 @@ def _turn_greedy(known: Moments, values: Floats, sign: float, greedy: Ints, apar
         for action in range(known.shape[1]):
             if known[state, action].xx > 0:
                 gap = abs(_gap(values[state, action], values[state, best]))
-                variance = _variance(known[state, action], widest) + _variance(known[state, best], widest)
+                variance = _variance(known[state, action], widest, boost) + _variance(
+                    known[state, best], widest, boost
+                )
                 apart[state, action] = gap / np.sqrt(variance + 1e-300)
 
 
@@ -172,8 +176,9 @@ def _gap(value: float, other: float) -> float:
 
 
 @inline
-def _variance(row: Any, widest: float) -> float:
+def _variance(row: Any, widest: float, boost: float) -> float:
     """Of the mean. An action tried a few times may not have shown its spread, so it counts as
     having had one more return, as spread out as its rivals'."""
     _, spread, size = _summary(row)
+    size = min(size, 2 * row.x * 2.0 ** (row.scale - boost) + 1e-9)  # what has faded is in doubt
     return (spread * size + widest) / (size * size)

@@ -22,7 +22,7 @@ from mcdist.models.space import Space
 NEGLIGIBLE = 1e-8
 """A discount below which the rest of a return is left out."""
 
-PREDICTING, LEARNING, PILOTING, CHOOSING = range(4)
+PREDICTING, LEARNING, PILOTING, SURVEYING = range(4)
 """The first step of a stream's path, so that no two parts of a run share random numbers."""
 _STARTS = 3  # the last step, after the player's own three
 

@@ -5,7 +5,7 @@ textbook steps towards m would:
 
     V ← V + (1 − (1 − α)ⁿ)(m − V)
 
-The targets are returns for Monte Carlo, and r + γV(s′) for TD(0). Without a step size, TD(0) is
+The targets are returns for Monte Carlo, and r + γV(s') for TD(0). Without a step size, TD(0) is
 the batch form of Sutton and Barto's section 6.3: the values at which its updates over all the
 steps seen so far come to rest, found by solving for them.
 """
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcdist.arrays import Floats, Ints, Keys
+from mcdist.arrays import Bools, Floats, Ints, Keys
 from mcdist.compiled.kernel import kernel
 from mcdist.engine.job import Message
 from mcdist.episodes.player import Episodes
@@ -53,9 +53,9 @@ class Stepped:
         return self.visits.index.keys, Estimates.bare(self._values[: len(counts)], counts)
 
 
-@dataclass(kw_only=True)
+@dataclass
 class ConstantStep(Prediction):
-    alpha: float | None
+    alpha: float | None = None
 
     def ledger(self) -> "ConstantSteps":
         return ConstantSteps(self)
@@ -130,8 +130,8 @@ class TemporalDifference(ConstantStep):
 def _count_moves(
     pairs: Ints,
     rewards: Floats,
-    last: Ints,
-    counted: Ints,
+    last: Bools,
+    counted: Bools,
     pair_state: Ints,
     moves: HashTable,
     counts: Floats,
@@ -149,16 +149,16 @@ class TemporalDifferences(ConstantSteps):
     def __init__(self, job: ConstantStep) -> None:
         super().__init__(job)
         self._batch_form = job.alpha is None
-        self._moves = Counts(2 * self.width + 2)
-        self._rewards = np.zeros(self._moves.index.capacity)
+        self.moves = Counts(2 * self.width + 2)
+        self._rewards = np.zeros(self.moves.index.capacity)
 
     def learn(self, summary: Message) -> None:
         moves, counts, rewards = summary["moves"], summary["counts"], summary["rewards"]
         if self._batch_form:
-            self._moves.add(moves, counts.astype(np.int64))
-            self._rewards = self._moves.index.fit(self._rewards)
-            self._rewards[self._moves.index.find(moves)] += rewards
-            check_moves(len(self._moves.index))
+            self.moves.add(moves, counts.astype(np.int64))
+            self._rewards = self.moves.index.fit(self._rewards)
+            self._rewards[self.moves.index.find(moves)] += rewards
+            check_moves(len(self.moves.index))
             return
         later = self.stepped[0].at(moves[:, self.width + 1 : -1]) * (1 - moves[:, -1])
         targets = rewards + self.gamma * counts * later
@@ -169,7 +169,7 @@ class TemporalDifferences(ConstantSteps):
     def tables(self) -> list[tuple[Keys, Estimates]]:
         if not self._batch_form:
             return super().tables()
-        moves, counts = self._moves.index.keys, 1.0 * self._moves.counts
+        moves, counts = self.moves.index.keys, self.moves.counts.astype(np.float64)
         rewards, states = self._rewards[: len(counts)], Index(self.width)
         origin = states.add(moves[:, : self.width])
         # A state that was only ever the last of a cut episode keeps TD's initial value, 0.

@@ -109,7 +109,8 @@ def _spec(name: str) -> Any:
     try:
         spec = _find_spec(name)
         if isinstance(spec.entry_point, str):
-            return dataclasses.replace(spec, entry_point=load_env_creator(spec.entry_point))
+            creator: Any = load_env_creator(spec.entry_point)
+            return dataclasses.replace(spec, entry_point=creator)
     except (gymnasium.error.Error, ImportError) as error:
         raise InputError(
             f"Cannot load gym:{name}. {error} For another package's, write gym:MODULE:ID."

@@ -62,7 +62,7 @@ def _watch(env: Any, steps: int) -> dict[Any, Counter[Any]]:
     for step in range(steps):
         if done or step % _EPISODE == 0:
             state = int(env.reset()[0])
-        action = min(range(env.action_space.n), key=lambda a: tries[state, a] + dice.random())  # noqa: B023
+        action = min(range(env.action_space.n), key=lambda a: tries[state, a] + dice.random())
         after, reward, ended, cut, _ = env.step(action)
         tries[state, action] += 1
         seen[state, action][None if cut else _outcome(after, reward, ended)] += 1

@@ -45,8 +45,8 @@ def unpack(
 def _cube(array: Any) -> Any:
     """A dense array, a sparse one, or a sequence of sparse matrices, as one sparse array."""
     if not sparse.issparse(array) and len(array) and sparse.issparse(array[0]):
-        stacked = sparse.coo_array(sparse.vstack(list(array)), dtype=np.float64)
-        return stacked.reshape((len(array), *array[0].shape))
+        stacked: Any = sparse.coo_array(sparse.vstack(list(array)), dtype=np.float64)
+        return stacked.reshape((len(array), -1, stacked.shape[1]))
     if not sparse.issparse(array):
         array = np.array(list(array) if getattr(array, "dtype", None) == "O" else array, np.float64)
     return sparse.coo_array(array, dtype=np.float64)

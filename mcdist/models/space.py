@@ -1,6 +1,7 @@
 """A model's observations and actions: between its own values, users' labels and kernels' keys."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -75,12 +76,11 @@ class Space:
         valid = np.array([key is not None and len(key) == self.width for key in parsed], np.bool_)
         keys = np.zeros((len(labels), self.width), np.int64)
         if valid.any():
-            keys[valid] = [key for key, ok in zip(parsed, valid, strict=True) if ok]
+            keys[valid] = np.array(list(itertools.compress(parsed, valid)))
         if self.listed is not None:
             valid &= self.listed.find(keys) != ABSENT
-        return keys, [
-            None if key == () else bool(ok) for key, ok in zip(parsed, valid, strict=True)
-        ]
+        verdicts = zip(parsed, valid.tolist(), strict=True)
+        return keys, [None if key == () else ok for key, ok in verdicts]
 
     def no_such_state(self, label: str) -> str:
         if self.listed is None:

@@ -49,8 +49,8 @@ class Table(Model):
         # A state is terminal if none of its rows leads anywhere else or pays.
         lively = (rows.probability > 0) & ((rows.next_state != rows.state) | (rows.reward != 0))
         live = np.bincount(rows.state[lively], minlength=len(states)) > 0
-        start = live * (1.0 if start is None else _checked_start(start, live, states))
-        if not start.any():
+        start = 1.0 * live if start is None else _checked_start(start, live, states)
+        if not live.any():
             raise InputError("Every state of the table is terminal, so no episode can start.")
         self._labels = [label for label, alive in zip(states, live, strict=True) if alive]
         self._terminal = [label for label, alive in zip(states, live, strict=True) if not alive]
@@ -64,7 +64,10 @@ class Table(Model):
         )
         keys = np.arange(len(self._labels))[:, None]
         self._table = table = Transitions.of(keys, start[live], len(actions), pair, outcomes)
-        self._width, self._spans = len(actions), np.column_stack([table.first[:-1], np.diff(table.first)])
+        self._width, self._spans = (
+            len(actions),
+            np.column_stack([table.first[:-1], np.diff(table.first)]),
+        )
         _share_twins(self._spans, len(actions), table.chance, table.next_state, table.reward)
         self._next, self._reward = table.next_state, table.reward
         self._keep, self._alias = build_alias(table.chance, table.first)
@@ -179,7 +182,11 @@ def _share_twins(spans: Ints, actions: int, chance: Floats, after: Ints, reward:
             twin, same = spans[earlier, 0], spans[earlier, 1] == count
             for i in range(count * same):
                 here, there = first + i, twin + i
-                same = chance[here] == chance[there] and after[here] == after[there] and reward[here] == reward[there]
+                same = (
+                    chance[here] == chance[there]
+                    and after[here] == after[there]
+                    and reward[here] == reward[there]
+                )
                 if not same:
                     break
             if same:
@@ -215,10 +222,10 @@ def _check(
 
     def sums(origin: Ints) -> Floats:
         pair = origin.astype(np.int64) * len(actions) + rows.action
-        return np.bincount(pair, rows.probability)[pair].astype(np.float64, copy=False)
+        return np.asarray(np.bincount(pair, rows.probability)[pair], np.float64)
 
     def wrong(totals: Floats) -> Bools:
-        return (np.abs(totals - 1) > TOLERANCE * 1.001) & (totals != 0)
+        return np.asarray((np.abs(totals - 1) > TOLERANCE * 1.001) & (totals != 0))
 
     totals = sums(rows.state)
     for row in np.flatnonzero(wrong(totals))[:1]:

@@ -108,7 +108,7 @@ class Index:
     def _locate(self, keys: Keys, add: bool) -> Ints:
         rows = np.empty(len(keys), np.int64)
         with np.errstate(over="ignore"):  # the hash wraps around by design
-            _locate_all(self.table, np.require(keys, np.int64, "CW"), add, rows)
+            _locate_all(self.table, np.require(keys, np.int64, ("C", "W")), add, rows)
         return rows
 
 

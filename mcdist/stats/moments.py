@@ -71,13 +71,15 @@ def squared_residuals(moments: Moments) -> Floats:
     """Σ(y − mean·x)²."""
     with np.errstate(all="ignore"):
         shift = moments["r"] / moments["x"]
-        return np.maximum(moments["rr"] - 2 * shift * moments["xr"] + shift**2 * moments["xx"], 0)
+        squares = moments["rr"] - 2 * shift * moments["xr"] + shift**2 * moments["xx"]
+    return np.asarray(np.maximum(squares, 0))
 
 
 def effective_size(moments: Moments) -> Floats:
     """Kish's (Σx)² / Σx²: how many equally weighted episodes would be as informative."""
-    weighted = moments["xx"] > 0
-    return np.divide(moments["x"] ** 2, moments["xx"], np.zeros(moments.shape), where=weighted)
+    sizes = np.zeros(moments.shape)
+    np.divide(moments["x"] ** 2, moments["xx"], out=sizes, where=moments["xx"] > 0)
+    return sizes
 
 
 def total_weight(moments: Moments) -> Floats:

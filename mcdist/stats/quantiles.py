@@ -17,8 +17,8 @@ def quantiles(sample: Floats) -> dict[str, Estimate]:
         # The number of values below the true quantile is binomial.
         reach = Z * math.sqrt(n * level * (1 - level))
         low, high = math.floor(n * level - reach) - 1, math.ceil(n * level + reach)
-        bounds = (
-            (float(ordered[low]), float(ordered[high])) if 0 <= low < high < n else (None, None)
-        )
-        found[f"{level:g}"] = Estimate(float(ordered[math.ceil(n * level) - 1]), None, *bounds, n)
+        value = float(ordered[math.ceil(n * level) - 1])
+        found[f"{level:g}"] = Estimate(value, None, None, None, n)
+        if 0 <= low < high < n:
+            found[f"{level:g}"] = Estimate(value, None, ordered.item(low), ordered.item(high), n)
     return found
