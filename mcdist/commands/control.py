@@ -1,5 +1,6 @@
 """`control`: learn a policy, then score it on fresh episodes."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, cast, get_args
 
@@ -21,6 +22,7 @@ from mcdist.results import Result, Run
 METHODS = get_args(Method)
 AVERAGINGS = ("recent", "plain")
 _EPSILON = (0.2, 0.005)
+_FEW_PAIRS, _USUAL_PAIRS = 60, 4000
 _SCORING = 0.15  # the share of --max-time that is kept for scoring
 
 
@@ -61,7 +63,7 @@ def control(
     trial = Rules(min(task.rules.horizon, task.affordable(10_000, 2000)), 1, may_cut=True)
     lengths = task.pilot(Policy(task.space, "random"), trial, seed)
     budget = Budget(given.count, seconds=max_time and max_time * (1 - _SCORING))
-    steps = task.affordable(4e8, 1e6) if budget.is_open else None
+    steps = _default_steps(task) if budget.is_open else None
     if budget.is_open and round_size is not None:
         budget = Budget(10_000 * round_size)
     plain = averaging == "plain"
@@ -86,6 +88,14 @@ def control(
         bins=bins,
     )
     return result
+
+
+def _default_steps(task: Task) -> int:
+    """Enough for the classic tasks, less for a toy, and up to five times more for a large table."""
+    listed = task.space.listed
+    pairs = _USUAL_PAIRS if listed is None else len(listed) * task.space.actions
+    share = min(pairs / _FEW_PAIRS, max(pairs / _USUAL_PAIRS, 1), 5)
+    return math.ceil(task.affordable(4e8, 1e6) * share)
 
 
 def _method(task: Task, method: str | None, epsilon: Any) -> tuple[Method, tuple[float, float]]:

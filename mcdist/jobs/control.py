@@ -37,6 +37,7 @@ _GROWTH = 1 / 50  # a round's steps, as a share of all the steps before it
 _FORGETTING = {"exploring-starts": 0.975, "epsilon-greedy": 0.95, "off-policy": 0.88}
 """What a return counts for, against one from the next round. Returns from a larger ε go stale
 sooner, and one heavy importance weight can outlast hundreds of rounds."""
+_EARLY, _EARLY_FORGETTING = 0.1, 0.88  # in this share of the budget, policies are far from settled
 _LAG = 3
 _FULL_HORIZON_AT = 0.3  # of the budget
 _FIRM_AT = 0.85  # from here on, ties are no longer broken at random
@@ -143,7 +144,7 @@ class Rounds:
         self._batch_steps, self._smallest = task.batch_steps, task.batch_steps // 64
         self._horizons = _horizons(task, job.lengths)
         self._fixed_horizon = task.max_steps is not None
-        self._seconds = 0.0
+        self._seconds = self._boost = 0.0
         self._length = float(min(job.lengths.mean(), self.rules().horizon))
         self._queue: deque[Batch] = deque()
         self._round_ends: deque[int] = deque()  # the number of each open round's last batch
@@ -184,20 +185,22 @@ class Rounds:
         by_steps = self.steps / (self._step_budget or math.inf)
         return max(self._budget.used(self.episodes, self._seconds), by_steps)
 
-    def _boost(self) -> float | None:
-        if self._plain:
-            return None
+    def _age(self) -> None:
+        """Make the round that has ended count for more than those before it."""
+        early = self._spent() < _EARLY
+        forgetting = _EARLY_FORGETTING if early else _FORGETTING[self._method]
         # Rounds of a size that the user chose forget at the pace of growing ones.
-        age = self.rounds if self._round_size is None else math.log1p(self.episodes) / _GROWTH
-        return -math.log2(_FORGETTING[self._method]) * age
+        growth = math.log((1 + self.episodes) / (1 + self._at_last_round[0])) / _GROWTH
+        self._boost -= math.log2(forgetting) * (1 if self._round_size is None else growth)
 
     def _end_round(self) -> None:
         self._round_ends.popleft()
         self.rounds += 1
+        self._age()
         episodes, steps = self._at_last_round
         self._length = (self.steps - steps) / (self.episodes - episodes)
         self._at_last_round = self.episodes, self.steps
-        self.q.improve(self._boost())
+        self.q.improve(None if self._plain else self._boost)
         if not self.finished:
             self._plan_round()
 
