@@ -24,4 +24,5 @@ def sepsis():
 
 def clinicians(state):
     """How often doctors chose each treatment in this state."""
-    return CLINICIANS[state]
+    chances = CLINICIANS[state]
+    return chances if chances.any() else 0  # once the outcome is known, no choice matters

@@ -149,7 +149,7 @@ def _listed(column: NDArray[Any]) -> list[Any]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Values):
-        return list(value.rows())
+        return [row | {"state": _plain(row["state"])} for row in value.rows()]
     if isinstance(value, Estimate | Run):
         value = vars(value)
     if isinstance(value, dict):

@@ -158,6 +158,7 @@ def list_models(as_json: bool) -> None:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = cli.main(standalone_mode=False)
     except click.ClickException as error:

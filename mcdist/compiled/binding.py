@@ -27,8 +27,8 @@ from mcdist.compiled.fingerprint import (
 )
 from mcdist.compiled.kernel import INLINED
 
-# Checked bounds make a bad index in a user's code an error rather than a corrupted run.
-_CHECKED: dict[str, Any] = {"boundscheck": True}
+# A bad index or a division by zero in a user's code is an error rather than a corrupted run.
+_CHECKED: dict[str, Any] = {"boundscheck": True, "error_model": "python"}
 
 
 class _Bound(tuple[Any, ...]):

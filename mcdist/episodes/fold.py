@@ -109,7 +109,7 @@ def _fold(
         # machines, a store to an address that is still being worked out stalls all that follows.
         place, coming = coming, row_of_pair[pairs[np.uint64(max(len(pairs) - 2 - backwards, 0))]]
         pair, goes_on = pairs[step], carried[last[step]]
-        episode -= last[step]
+        episode -= np.int64(last[step])
         gain = rewards[step] + (gamma * goes_on) * gain
         returns.value[np.uint64(episode)] = value = gain
         weight, weight_scale = 1.0, 0.0

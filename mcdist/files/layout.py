@@ -69,6 +69,11 @@ class Layout(NamedTuple):
             lines = (records.line_num for cells in body if "".join(cells).strip(SPACES))
             return f"{self.path}, row {next(itertools.islice(lines, row, None), row)}"
 
+    def has_quotes(self) -> bool:
+        """Only then can a cell hold a line break, which keeps a file from being read in parallel."""
+        with self.path.open("rb") as file:
+            return any(b'"' in block for block in iter(lambda: file.read(1 << 20), b""))
+
     def _fit(self, roles: Columns) -> tuple[int, int]:
         return len(self._candidates(roles)), len(self.header) > 1
 

@@ -22,8 +22,7 @@ def read_policy(path: Path, space: Space, name: str) -> Policy:
         actions, (action,) = sheet.labels("action")
         chance: Floats = np.ones(len(state))
         if "probability" in sheet:
-            sheet.refuse("probability", "number(probability) < 0", "is negative")
-            chance = sheet.numbers("probability")
+            chance = sheet.numbers("probability", least=0)
 
     others = OTHERS in states and space.model.parse_state(OTHERS) is None
     keys, valid = space.parse_states([unguarded(label) for label in states])

@@ -13,30 +13,37 @@ from mcdist.files.layout import NOT_UTF8, SPACES, Columns, Layout
 
 _TRUE = ("1", "1.0", "true", "t", "yes", "y")
 _FALSE = ("0", "0.0", "false", "f", "no", "n", "")
+_NO_NUMBER = "is not a finite number"
 _AMBIGUOUS = "could have a decimal or a thousands mark. Leave thousands marks out, or add a 0"
 _MACROS = rf"""
-CREATE MACRO tidy(cell) AS coalesce(trim(cell::VARCHAR, '{SPACES}'), '');
-CREATE MACRO plain(cell) AS try_cast(replace(replace(tidy(cell), ',', '.'), '−', '-') AS DOUBLE);
-CREATE MACRO number(cell) AS coalesce(try_cast(cell AS DOUBLE), CASE
-    WHEN ends_with(cell, '%') THEN plain(rtrim(cell, '%')) / 100
-    WHEN regexp_full_match(cell, '-?\d+ */ *\d+')
-        THEN plain(split_part(cell, '/', 1)) / plain(split_part(cell, '/', 2))
-    ELSE plain(cell) END);
-CREATE MACRO grouped(cell, mark) AS
-    regexp_full_match(cell, '-?[1-9]\d{{0,2}}[' || mark || ']\d{{3}}');
+CREATE MACRO tidy(cell) AS coalesce(nfc_normalize(trim(cell::VARCHAR, '{SPACES}')), '');
+CREATE MACRO digits(cell) AS regexp_replace(replace(tidy(cell), '−', '-'), '[{SPACES}]|%$', '', 'g');
+-- Whether a cell can be a number with this decimal mark, and the other one between thousands.
+CREATE MACRO fits(cell, mark, other) AS NOT contains(cell::VARCHAR, other) AND
+    NOT regexp_matches(cell::VARCHAR, '[' || mark || '].*[' || mark || ']') OR
+    regexp_full_match(
+        digits(cell), '-?[1-9]\d{{0,2}}([' || other || ']\d{{3}})+([' || mark || ']\d*)?');
+CREATE MACRO plain(text, mark, other) AS
+    try_cast(replace(replace(text, other, ''), mark, '.') AS DOUBLE);
+CREATE MACRO number(cell, mark, other) AS CASE
+    WHEN regexp_full_match(digits(cell), '-?\d+/\d+')
+    THEN split_part(digits(cell), '/', 1)::DOUBLE / split_part(digits(cell), '/', 2)::DOUBLE
+    ELSE plain(digits(cell), mark, other) / if(ends_with(tidy(cell), '%'), 100, 1) END;
 """
+# Cells are tidied once they are distinct, which is the less work.
 _LABELS = r"""
 CREATE OR REPLACE TABLE labels AS
-WITH found AS (SELECT label, min(place) AS place FROM ({firsts}) GROUP BY label),
-     kind AS (SELECT bool_and(regexp_full_match(label, '-?\d{{1,18}}')) AS whole FROM found)
-SELECT label, row_number() OVER (
+WITH found AS (SELECT cell, tidy(cell) AS label, min(place) AS place FROM ({firsts}) GROUP BY cell),
+     kind AS (SELECT bool_and(regexp_full_match(label, '-?\d{{1,18}}')) AS whole FROM found),
+     placed AS (SELECT cell, label, min(place) OVER (PARTITION BY label) AS place FROM found)
+SELECT cell, label, dense_rank() OVER (
     ORDER BY CASE WHEN whole THEN try_cast(label AS BIGINT) END, place)::INT - 1 AS code
-FROM found, kind
+FROM placed, kind
 """
 
 
 class Sheet:
-    """The rows of one file that are not empty, with each cell as trimmed text."""
+    """The rows of one file that are not empty."""
 
     def __init__(self, path: Path, required: Columns, optional: Columns) -> None:
         settings: Any = {"autoinstall_known_extensions": False, "temp_directory": ""}
@@ -63,32 +70,38 @@ class Sheet:
     def labels(self, *roles: str) -> tuple[list[str], list[Ints]]:
         """The distinct texts in these columns, and each cell's place among them. They are in order
         of value if all are whole numbers, and otherwise in order of appearance."""
-        for role in roles:
-            self.refuse(role, f"{role} = ''", "is empty")
         firsts = " UNION ALL ".join(
-            f"SELECT {role} AS label, {rank << 40} + min(rowid) AS place FROM cells GROUP BY label"
+            f"SELECT {role} AS cell, {rank << 40} + min(rowid) AS place FROM cells GROUP BY cell"
             for rank, role in enumerate(roles)
         )
         self._db.execute(_LABELS.format(firsts=firsts))
+        labels = self._column("any_value(label) FROM labels GROUP BY code ORDER BY code").tolist()
+        for role in roles if "" in labels else ():
+            self.refuse(role, f"tidy({role}) = ''", "is empty")
         codes: list[Ints] = []
         for role in roles:
-            query = f"SELECT cells.rowid::INT, code FROM cells JOIN labels ON {role} = label"
+            query = f"SELECT cells.rowid::INT, code FROM cells JOIN labels ON {role} = cell"
             rows, found = self._db.execute(query).fetchnumpy().values()
             codes.append(np.empty(len(rows), np.int32))
             codes[-1][rows] = found
-        return self._column("label FROM labels ORDER BY code").tolist(), codes
+        return labels, codes
 
-    def numbers(self, role: str) -> Floats:
-        self.refuse(role, f"{role} = ''", "is missing")
-        self._check_marks(role)
-        numbers = np.asarray(self._column(f"coalesce(number({role}), 'NaN') FROM cells"))
+    def numbers(self, role: str, least: float = -np.inf) -> Floats:
+        numbers = np.asarray(
+            self._column(f"coalesce(try_cast({role} AS DOUBLE), 'NaN') FROM cells")
+        )
+        if self._layout.separator == ";" or not np.isfinite(numbers).all():
+            self.refuse(role, f"tidy({role}) = ''", "is missing")
+            numbers = np.asarray(self._column(f"coalesce({self._number(role)}, 'NaN') FROM cells"))
         for row in np.flatnonzero(~np.isfinite(numbers))[:1]:
-            self.refuse(role, f"rowid = {row}", "is not a finite number")
+            self.refuse(role, f"rowid = {row}", _NO_NUMBER)
+        for row in np.flatnonzero(numbers < least)[:1]:
+            self.refuse(role, f"rowid = {row}", f"is below {least:g}")
         return numbers
 
     def truths(self, role: str) -> Bools:
-        self.refuse(role, f"lower({role}) NOT IN {_TRUE + _FALSE}", "is neither true nor false")
-        return np.asarray(self._column(f"lower({role}) IN {_TRUE} FROM cells"))
+        self.refuse(role, f"lower(tidy({role})) NOT IN {_TRUE + _FALSE}", "is not true or false")
+        return np.asarray(self._column(f"lower(tidy({role})) IN {_TRUE} FROM cells"))
 
     def forget_cells(self) -> None:
         """Free the text, once all the columns have been taken."""
@@ -122,7 +135,7 @@ class Sheet:
             source = (
                 f"read_csv({name}, sep = {_quoted(layout.separator)}, skip = {layout.skipped}, "
                 f"columns = {columns}, header = false, auto_detect = false, null_padding = true, "
-                """strict_mode = false, parallel = false, quote = '"', escape = '"')"""
+                f"""strict_mode = false, parallel = {not layout.has_quotes()}, quote = '"', escape = '"')"""
             )
         names = ", ".join(f"c{place}" for place in range(len(layout.header) + 1))
         self._db.execute(f"CREATE VIEW file AS FROM {source} AS _({names})")
@@ -130,35 +143,39 @@ class Sheet:
 
     def _load(self) -> None:
         layout, spill = self._layout, len(self._layout.header)
-        cells = ", ".join(f"tidy(c{place}) AS {role}" for role, place in self._places.items())
-        filled = " OR ".join(f"tidy(c{place}) <> ''" for place in range(spill + 1))
+        cells = ", ".join(
+            f"coalesce(c{n}::VARCHAR, '') AS {role}" for role, n in self._places.items()
+        )
+        first = next(iter(self._places.values()))
+        filled = " || ".join(f"tidy(c{place})" for place in range(spill + 1))
         self._db.execute(
-            f"CREATE TABLE cells AS SELECT {cells}, tidy(c{spill}) <> '' AS spills "
-            f"FROM file WHERE {filled}"
+            f"CREATE TABLE cells AS SELECT {cells}, c{spill} AS spill FROM file "
+            f"WHERE if(ascii(c{first}::VARCHAR) BETWEEN 33 AND 126, true, {filled} <> '')"
         )
         if not self._column("count(*) FROM cells")[0]:
             raise InputError(f"{layout.path} has a header but no rows.")
-        if (found := self._first("spills", "spills")) is not None:
+        if (found := self._first("spill", "if(spill <> '', tidy(spill) <> '', false)")) is not None:
             raise InputError(
                 f"{layout.where(found[0])} has more cells than the header. "
                 f"Put quotes around any cell that holds a {layout.separator!r}."
             )
 
-    def _check_marks(self, role: str) -> None:
-        """Refuse a number such as 1,234 unless the file shows which mark is its decimal one."""
-        semicolons = self._layout.separator == ";"
-        comma = self._first(role, f"contains({role}, ',')")
-        if comma is not None:
-            mixed = f"has a point, though {comma[1]!r} has a comma. Use one decimal mark throughout"
-            self.refuse(role, f"contains({role}, '.')", mixed)
-        if semicolons == (comma is None):  # the mark is not the one that goes with the separator
-            mark = "." if semicolons else ","
-            doubtful = f"grouped({role}, '{mark}')"
-            if not self._first(role, f"contains({role}, '{mark}') AND NOT {doubtful}"):
-                self.refuse(role, doubtful, _AMBIGUOUS)
+    def _number(self, role: str) -> str:
+        """SQL for a column's numbers, with the decimal mark that its cells show. Where none does,
+        1,234 is refused unless the separator settles it."""
+        usual, unusual = ("',', '.'", "'.', ','")[:: 1 if self._layout.separator == ";" else -1]
+        against_usual = self._first(role, f"NOT fits({role}, {usual})")
+        if against_usual is None:
+            if self._first(role, f"NOT fits({role}, {unusual})") is None:
+                self.refuse(role, f"contains({role}, {unusual[:3]})", _AMBIGUOUS)
+            return f"number({role}, {usual})"
+        clash = f"does not have the decimal mark that {against_usual[1]!r} has. Use one throughout"
+        self.refuse(role, f"NOT fits({role}, {usual}) AND NOT fits({role}, {unusual})", _NO_NUMBER)
+        self.refuse(role, f"NOT fits({role}, {unusual})", clash)
+        return f"number({role}, {unusual})"
 
     def _first(self, role: str, condition: str) -> tuple[Any, ...] | None:
-        query = f"SELECT rowid, {role} FROM cells WHERE {condition} ORDER BY rowid LIMIT 1"
+        query = f"SELECT rowid, tidy({role}) FROM cells WHERE {condition} ORDER BY rowid LIMIT 1"
         return self._db.execute(query).fetchone()
 
     def _column(self, selection: str) -> Any:

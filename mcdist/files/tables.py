@@ -51,8 +51,8 @@ def read_table(path: Path, minimize: bool = False) -> Table:
 def read_starts(path: Path) -> dict[str, float]:
     with Sheet(path, {"state": STATE, "probability": PROBABILITY}, {}) as sheet:
         labels, (state,) = sheet.labels("state")
-        sheet.refuse("probability", "number(probability) < 0", "is negative")
-        return dict(zip(labels, np.bincount(state, sheet.numbers("probability")), strict=True))
+        chances = np.bincount(state, sheet.numbers("probability", least=0))
+        return dict(zip(labels, chances, strict=True))
 
 
 def _refuse_typos(rows: Rows, states: list[str], sheet: Sheet) -> None:

@@ -36,6 +36,8 @@ class Model:
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(cls, eq=False)
+        if cls.observe is not Model.observe and cls.start_at is Model.start_at:
+            cls.start_at = _no_way_back  # type: ignore[method-assign]
 
     def reset(self, rng: Stream) -> Any:
         """The first state of an episode."""
@@ -59,7 +61,7 @@ class Model:
 
     def why_fixed_start(self) -> str | None:
         """Why an episode cannot begin in any state that we like, or None if it can."""
-        if type(self).observe is not Model.observe and type(self).start_at is Model.start_at:
+        if type(self).start_at is _no_way_back:
             return "it has observe() but no start_at(observation, rng) to go back from it"
         return None
 
@@ -97,6 +99,11 @@ class Model:
     def remarks(self) -> list[str]:
         """What a reader of the results should know about how the model was understood."""
         return []
+
+
+def _no_way_back(self: Model, observation: Any, rng: Stream) -> Any:
+    """Never called, but the episode loop compiles only if `start_at` gives a state."""
+    return self.reset(rng)
 
 
 def label_text(label: Label) -> str:

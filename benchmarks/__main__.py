@@ -1,0 +1,12 @@
+import importlib
+import sys
+
+PARTS = ("speed", "scaling", "methods", "models")
+SLOW_PARTS = ("accuracy",)
+
+for part in sys.argv[1:] or PARTS:
+    if part not in PARTS + SLOW_PARTS:
+        sys.exit(f"The parts are {', '.join(PARTS + SLOW_PARTS)}.")
+    module = importlib.import_module(f"benchmarks.{part}")
+    print(f"\n## {module.__doc__}\n", flush=True)
+    module.main()

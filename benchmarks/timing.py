@@ -1,0 +1,64 @@
+"""What all the benchmarks share."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from mcdist_cli.numbers import short
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def seconds(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def rates(*works, turns=5):
+    """The best rate of each work, which returns its own count. They take turns, so that a busy
+    moment of the machine falls on all alike."""
+    best = [0.0] * len(works)
+    for _ in range(turns):
+        for place, work in enumerate(works):
+            began = time.perf_counter()
+            count = work()
+            best[place] = max(best[place], count / (time.perf_counter() - began))
+    return best
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*cells):
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def compare(name, ours, peer, theirs):
+    ratio = ours / theirs
+    row(name, short(ours), peer, short(theirs), f"{ratio:,.{2 if ratio < 20 else 0}f}×")
+
+
+class Process(NamedTuple):
+    result: dict
+    seconds: float
+    megabytes: float
+
+
+def command(*words):
+    """The installed command as a whole process, start-up included."""
+    program, began = Path(sys.executable).with_name("mcdist"), time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder:
+        words = [program, *map(str, words), "--json"]
+        process = subprocess.Popen(words, stdout=subprocess.PIPE, cwd=folder)
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, words
+    return Process(json.loads(printed), time.perf_counter() - began, usage.ru_maxrss / 1024)
