@@ -14,8 +14,8 @@ from benchmarks.timing import command, compare, header, rates, row
 from mcdist.models import blackjack as built_in
 
 BIG_TABLE = """
-SELECT 's' || (i // 10) AS state, 'a' || (i % 2) AS action, 's' || (hash(i) % 1000000) AS next_state,
-       0.2 AS probability, round(random(), 3) AS reward
+SELECT 's' || (i // 10) AS state, 'a' || (i % 2) AS action,
+       's' || (hash(i) % 1000000) AS next_state, 0.2 AS probability, round(random(), 3) AS reward
 FROM range(10000000) AS _(i)
 """
 

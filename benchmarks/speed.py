@@ -7,12 +7,12 @@ from benchmarks import peers
 from benchmarks.timing import command, compare, header, rates, row
 
 
-def blackjack(model="blackjack", policy="stick:20", episodes=2e7, **options):
+def blackjack(model="blackjack", policy="stick:20", episodes=5e7, **options):
     return mcdist.predict(model, policy, episodes=episodes, seed=1, **options).episodes
 
 
 def lake():
-    return mcdist.predict("gym:FrozenLake8x8-v1", "random", episodes=2e6, seed=1).steps
+    return mcdist.predict("gym:FrozenLake8x8-v1", "random", episodes=5e6, seed=1).steps
 
 
 def main():

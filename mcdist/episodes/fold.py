@@ -125,16 +125,18 @@ def _fold(
             continue
 
         row, visits = moments[place], gathered[place]
+        if visits.episode < 0:
+            row.center, row.lowest, row.highest = value, np.inf, -np.inf
+            visits.episode, visits.x, visits.r, visits.scale = episode, 0, 0, weight_scale
+        # Whether a visit is its episode's first here cannot be predicted either. So the visits
+        # gathered so far always enter, and count 0 times unless they are a later episode's.
+        closed = visits.episode != episode
+        _enter(row, visits, closed, ratios is not None, every_visit)
+        visits.episode = episode
         x = r = 0.0
-        if visits.episode != episode:
-            if visits.episode < 0:
-                row.center, row.lowest, row.highest = value, np.inf, -np.inf
-            else:
-                _enter(row, visits, ratios is not None, every_visit)
-            visits.episode = episode
-        elif every_visit:
-            x, r = visits.x, visits.r
-            if ratios is not None and visits.scale != weight_scale:
+        if every_visit:
+            x, r = visits.x * carried[np.uint8(closed)], visits.r * carried[np.uint8(closed)]
+            if ratios is not None and visits.scale != weight_scale and not closed:
                 top = max(visits.scale, weight_scale)
                 x, r = x * 2.0 ** (visits.scale - top), r * 2.0 ** (visits.scale - top)
                 weight, weight_scale = weight * 2.0 ** (weight_scale - top), top
@@ -146,7 +148,7 @@ def _fold(
     for i in range(len(moments)):
         row = moments[i]
         if gathered[i].episode >= 0:
-            _enter(row, gathered[i], ratios is not None, every_visit)
+            _enter(row, gathered[i], True, ratios is not None, every_visit)
         if not every_visit and ratios is None:
             row.x, row.xx, row.xr = row.episodes, row.episodes, row.r
 
@@ -162,14 +164,17 @@ def _in_range(ratio: float, scale: float) -> tuple[float, float]:
 
 
 @inline
-def _enter(row: Any, visits: Any, weighted: bool, every_visit: bool) -> None:
-    """Add one episode's visits to a row's moments."""
-    r = visits.value - row.center
+def _enter(row: Any, visits: Any, counts: bool, weighted: bool, every_visit: bool) -> None:
+    """Add one episode's visits to a row's moments, if they count."""
+    times = np.float64(counts)
+    r = times * (visits.value - row.center)
     if weighted or every_visit:  # otherwise x is 1, and its sums are filled in at the end
-        x, r = visits.x, visits.r
+        x, r = times * visits.x, times * visits.r
         if weighted and visits.scale != row.scale:
             factor = rescale(row, visits.scale, x > 0)
             x, r = x * factor, r * factor
         row.x, row.xx, row.xr = row.x + x, row.xx + x * x, row.xr + x * r
-    row.episodes, row.r, row.rr = row.episodes + 1, row.r + r, row.rr + r * r
-    row.lowest, row.highest = min(row.lowest, visits.value), max(row.highest, visits.value)
+    row.episodes, row.r, row.rr = row.episodes + times, row.r + r, row.rr + r * r
+    lowest, highest = row.lowest, row.highest
+    row.lowest = visits.value if (visits.value < lowest) & counts else lowest
+    row.highest = visits.value if (visits.value > highest) & counts else highest

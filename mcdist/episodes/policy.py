@@ -28,7 +28,7 @@ class Choices(NamedTuple):
     """The part of a policy that kernels see, by the rows of its index."""
 
     choice: Ints  # [rows]
-    keep: Floats  # [rows × actions] alias tables, for MIXED rows
+    keep: Ints  # [rows × actions] alias tables, for MIXED rows
     alias: Ints  # [rows × actions]
     epsilon: float  # the chance of ANY in place of the choice
 
@@ -51,7 +51,8 @@ class Policy:
         self.index = Index(space.width)
         self._actions = space.actions
         self._choice = np.zeros(0, np.int32)
-        self._chances, self._keep = np.zeros((2, 0, self._actions))
+        self._chances = np.zeros((0, self._actions))
+        self._keep = np.zeros((0, self._actions), np.int64)
         self._alias = np.zeros((0, self._actions), np.uint32)
         self._fit()
 

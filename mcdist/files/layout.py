@@ -70,7 +70,7 @@ class Layout(NamedTuple):
             return f"{self.path}, row {next(itertools.islice(lines, row, None), row)}"
 
     def has_quotes(self) -> bool:
-        """Only then can a cell hold a line break, which keeps a file from being read in parallel."""
+        """Only then can a cell hold a line break, which rules out reading in parallel."""
         with self.path.open("rb") as file:
             return any(b'"' in block for block in iter(lambda: file.read(1 << 20), b""))
 

@@ -17,7 +17,7 @@ _NO_NUMBER = "is not a finite number"
 _AMBIGUOUS = "could have a decimal or a thousands mark. Leave thousands marks out, or add a 0"
 _MACROS = rf"""
 CREATE MACRO tidy(cell) AS coalesce(nfc_normalize(trim(cell::VARCHAR, '{SPACES}')), '');
-CREATE MACRO digits(cell) AS regexp_replace(replace(tidy(cell), '−', '-'), '[{SPACES}]|%$', '', 'g');
+CREATE MACRO digits(cell) AS translate(rtrim(tidy(cell), '%'), '−{SPACES}', '-');
 -- Whether a cell can be a number with this decimal mark, and the other one between thousands.
 CREATE MACRO fits(cell, mark, other) AS NOT contains(cell::VARCHAR, other) AND
     NOT regexp_matches(cell::VARCHAR, '[' || mark || '].*[' || mark || ']') OR
@@ -135,7 +135,8 @@ class Sheet:
             source = (
                 f"read_csv({name}, sep = {_quoted(layout.separator)}, skip = {layout.skipped}, "
                 f"columns = {columns}, header = false, auto_detect = false, null_padding = true, "
-                f"""strict_mode = false, parallel = {not layout.has_quotes()}, quote = '"', escape = '"')"""
+                """strict_mode = false, quote = '"', escape = '"', """
+                f"parallel = {not layout.has_quotes()})"
             )
         names = ", ".join(f"c{place}" for place in range(len(layout.header) + 1))
         self._db.execute(f"CREATE VIEW file AS FROM {source} AS _({names})")

@@ -16,6 +16,7 @@ import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints, Keys
 from mcdist.compiled.kernel import kernel
+from mcdist.compiled.memory import borrowed
 from mcdist.engine.job import Message
 from mcdist.episodes.player import Episodes
 from mcdist.exact.bellman import Bellman
@@ -137,6 +138,7 @@ def _count_moves(
     counts: Floats,
     totals: Floats,
 ) -> None:
+    moves = borrowed(moves)
     for step in range(len(pairs)):
         if counted[step]:
             after = np.int64(pair_state[pairs[min(step + 1, len(pairs) - 1)]])

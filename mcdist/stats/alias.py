@@ -11,20 +11,23 @@ import numpy as np
 from mcdist.arrays import Floats, Ints
 from mcdist.compiled.kernel import inline, kernel
 
+_CERTAIN = 2**53  # chances are whole numbers up to this, which compare sooner than floats
 
-def build_alias(chances: Floats, first: Ints) -> tuple[Floats, Ints]:
+
+def build_alias(chances: Floats, first: Ints) -> tuple[Ints, Ints]:
     """`keep` and `alias` for distributions laid end to end, the i-th from `first[i]` on."""
     keep, alias = np.array(chances, np.float64), np.arange(len(chances), dtype=np.uint32)
     _pair_off(keep, alias, first.astype(np.int64))
-    return keep, alias
+    keep *= _CERTAIN
+    return keep.astype(np.int64), alias
 
 
 @inline
-def draw(keep: Floats, alias: Ints, first: int, count: int, rng: Any) -> Any:
+def draw(keep: Ints, alias: Ints, first: int, count: int, rng: Any) -> Any:
     """One of the `count` positions from `first` on."""
     slot = np.uint32(first + rng.integers(count))
     other = alias[slot]  # read either way, so that the choice needs no branch
-    return slot if rng.random() < keep[slot] else other
+    return slot if rng.integers(_CERTAIN) < keep[slot] else other
 
 
 @kernel

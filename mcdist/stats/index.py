@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mcdist.arrays import Ints, Keys
 from mcdist.compiled.kernel import inline, kernel
-from mcdist.compiled.memory import bare
+from mcdist.compiled.memory import bare, borrowed
 
 T = TypeVar("T", bound=np.generic)
 
@@ -51,6 +51,7 @@ def locate(table: HashTable, key: Any, add: bool) -> Any:
 
 @kernel
 def _locate_all(table: HashTable, keys: Keys, add: bool, rows: Ints) -> None:
+    table, keys = borrowed(table), borrowed(keys)
     for i in range(len(keys)):
         rows[i] = locate(table, keys[i], add)
 

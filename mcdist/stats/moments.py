@@ -134,7 +134,8 @@ def _sum_sample(values: Floats, weights: Floats | None) -> tuple[float, ...]:
         r = x * (values[i] - center)
         sum_x, sum_r = sum_x + x, sum_r + r
         sum_xx, sum_xr, sum_rr = sum_xx + x * x, sum_xr + x * r, sum_rr + r * r
-        lowest, highest = min(lowest, values[i]), max(highest, values[i])
+        lowest = values[i] if values[i] < lowest else lowest
+        highest = values[i] if values[i] > highest else highest
     return float(len(values)), center, sum_x, sum_r, sum_xx, sum_xr, sum_rr, lowest, highest
 
 

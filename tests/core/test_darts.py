@@ -59,8 +59,7 @@ def test_a_faulty_integral_is_refused(function, bounds, complaint):
 
 @pytest.mark.parametrize(
     ("mode", "suffix"),
-    [("RGB", "png"), ("RGBA", "png"), ("L", "png"), ("P", "png"), ("1", "png")]
-    + [("RGB", "jpg"), ("L", "jpg")],
+    [*((mode, "png") for mode in ("RGB", "RGBA", "L", "P", "1")), ("RGB", "jpg"), ("L", "jpg")],
 )
 def test_an_area_in_any_mode(near, mode, suffix):
     image = Image.new("RGB", (300, 200))

@@ -1,0 +1,75 @@
+import textwrap
+
+import pytest
+
+import mcdist
+from mcdist_cluster import RayExecutor
+
+JOBS = [
+    lambda **k: mcdist.predict("blackjack", "stick:20", episodes=3e6, **k),
+    lambda **k: mcdist.predict("maze", "random", behavior="random", half_width=2, **k),
+    lambda **k: mcdist.predict("gym:Blackjack-v1", "random", episodes=2e4, **k),
+    lambda **k: mcdist.control("gym:Taxi-v4", gamma=0.99, episodes=1e5, **k),
+    lambda **k: mcdist.control("blackjack", method="off-policy", episodes=1e5, **k),
+    lambda **k: mcdist.pi(samples=1e8, **k),
+]
+
+
+def outside_run(result):
+    return result.to_json() | {"run": None}
+
+
+@pytest.fixture(scope="module")
+def in_process():
+    return [outside_run(job(seed=3)) for job in JOBS]
+
+
+@pytest.mark.parametrize("workers", [1, 2, 3])
+def test_one_seed_gives_one_result(in_process, workers):
+    with RayExecutor(workers) as executor:
+        for executor.ship in ("trajectories", "summaries"):
+            results = [job(seed=3, executor=executor) for job in JOBS]
+            assert list(map(outside_run, results)) == in_process
+            assert results[0].run.workers == workers
+            assert (results[0].run.trajectory_batches > 0) == (executor.ship == "trajectories")
+
+
+def test_a_model_from_a_notebook_reaches_the_workers():
+    cell = """
+        import mcdist
+        PRIZE = 3.0
+        class Coin(mcdist.Model):
+            actions = 1
+            def reset(self, rng): return 0
+            def step(self, state, action, rng): return 0, PRIZE * rng.integers(2), True
+    """
+    notebook = {"__name__": "__main__"}
+    exec(textwrap.dedent(cell), notebook)
+    with RayExecutor(1) as executor:
+        there = mcdist.predict(notebook["Coin"], episodes=1000, seed=1, executor=executor)
+    assert outside_run(there) == outside_run(
+        mcdist.predict(notebook["Coin"], episodes=1000, seed=1)
+    )
+
+
+def test_an_exception_on_a_worker_is_shown_once(write, command):
+    model = """
+        import mcdist
+
+        class Rare(mcdist.Model):
+            actions = 1
+
+            def reset(self, rng):
+                return 0
+
+            def step(self, state, action, rng):
+                if rng.random() < 1e-5:
+                    raise ValueError("the till is empty")
+                return 0, 1.0, True
+    """
+    words = "predict", write("rare.py", model) + ":Rare", "--episodes", "1e8", "--seed", 5
+    there, here = (command(*words, "--workers", n, status=1).stderr for n in (2, 0))
+    assert there == here
+    assert there.count("ValueError: the till is empty") == 1
+    assert 'rare.py", line 11' in there
+    assert "seed 5" in there
