@@ -15,7 +15,7 @@ from mcdist.stats.quantiles import quantiles
 def test_alias_tables_hold_their_distributions_exactly(groups):
     first = np.cumsum([0, *map(len, groups)])
     keep, alias = build_alias(np.concatenate(groups), first)
-    keep = np.minimum(keep, 1)
+    keep = np.minimum(keep / 2**53, 1)
     chances = keep + np.bincount(alias, 1 - keep, len(keep))
     for start, group in zip(first, groups, strict=False):
         found = chances[start : start + len(group)] / len(group)
