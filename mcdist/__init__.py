@@ -10,18 +10,23 @@ if TYPE_CHECKING:
     from mcdist.commands.check import check
     from mcdist.commands.control import control
     from mcdist.commands.integrate import area, integrate, pi
+    from mcdist.commands.match import match
     from mcdist.commands.predict import predict
+    from mcdist.commands.search import Engine, search
     from mcdist.commands.solve import solve
     from mcdist.engine.executor import Executor
     from mcdist.errors import InputError, RunError
+    from mcdist.games.contract import Game, victory
     from mcdist.models.contract import Model
     from mcdist.models.table import Table
     from mcdist.results import Result
     from mcdist.stats.estimate import Estimate
 
 _HOMES = {
+    "Engine": "commands.search",
     "Estimate": "stats.estimate",
     "Executor": "engine.executor",
+    "Game": "games.contract",
     "InputError": "errors",
     "Model": "models.contract",
     "Result": "results",
@@ -31,13 +36,18 @@ _HOMES = {
     "check": "commands.check",
     "control": "commands.control",
     "integrate": "commands.integrate",
+    "match": "commands.match",
     "pi": "commands.integrate",
     "predict": "commands.predict",
+    "search": "commands.search",
     "solve": "commands.solve",
+    "victory": "games.contract",
 }
 __all__ = [
+    "Engine",
     "Estimate",
     "Executor",
+    "Game",
     "InputError",
     "Model",
     "Result",
@@ -47,9 +57,12 @@ __all__ = [
     "check",
     "control",
     "integrate",
+    "match",
     "pi",
     "predict",
+    "search",
     "solve",
+    "victory",
 ]
 
 

@@ -29,8 +29,16 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
-def listing(words: Sequence[str], total: int | None = None) -> str:
+def listing(words: Sequence[str], total: int | None = None, most: int = 6) -> str:
     """The first few words, quoted, and how many more there are."""
-    shown = ", ".join(map(repr, words[:6]))
-    more = (len(words) if total is None else total) - 6
+    shown = ", ".join(map(repr, words[:most]))
+    more = (len(words) if total is None else total) - most
     return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def check_choice(option: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(
+            f"{option} must be one of {', '.join(choices)}, not {value!r}."
+            + suggestion(str(value), choices)
+        )

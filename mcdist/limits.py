@@ -1,5 +1,7 @@
 """The sizes past which mcdist stops with advice, rather than running out of memory or time."""
 
+from typing import Any
+
 from mcdist.errors import InputError
 
 MAX_STATES = 5_000_000
@@ -11,6 +13,18 @@ MAX_COUNT = 10**15
 """Episodes or samples in a run. Counts are kept as floats, which are exact to 2^53."""
 LONGEST_EPISODE = 10_000_000
 LONGEST_PYTHON_EPISODE = 500_000
+MAX_PLAYERS = 64
+MAX_TREES = 16_384
+MAX_TREE_SIMULATIONS = 4_000_000_000
+"""Visits are counted in 32 bits."""
+MAX_POSITIONS = 100_000
+LONGEST_GAME = 100_000
+
+
+def whole(name: str, value: Any, least: int = 1, most: int = MAX_COUNT) -> int:
+    if not (least <= value <= most and value == int(value)):
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value}.")
+    return int(value)
 
 
 def check_size(states: int, actions: int) -> None:

@@ -113,6 +113,22 @@ class Result:
     states: Values | None = None
     actions: Values | None = None
     curve: list[Estimate] | None = None
+    position: str | None = None
+    board: str | None = None
+    player: int | None = None
+    """Whose move it is, from 1. The values of the moves are this player's."""
+    best: str | None = None
+    moves: list[dict[str, Any]] | None = None
+    line: list[str] | None = None
+    trees: int | None = None
+    agreement: float | None = None
+    """The share of the trees that would play `best` on their own. It is no confidence."""
+    positions: "list[Result] | None" = None
+    elo: Estimate | None = None
+    seats: list[dict[str, int]] | None = None
+    """The first engine's wins, draws and losses as each player."""
+    simulations: int | None = None
+    games: int | None = None
     samples: int | None = None
     episodes: int | None = None
     steps: int | None = None
@@ -128,7 +144,7 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         """The result as plain lists, dicts and finite numbers."""
         always = {"estimate", "exact"} | ({"optimal"} if self.command == "control" else set())
-        if self.command == "solve":
+        if self.command in ("solve", "search"):
             always.remove("estimate")
         fields = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
         del fields["policy"]  # `states` holds it
@@ -150,6 +166,8 @@ def _listed(column: NDArray[Any]) -> list[Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Values):
         return [row | {"state": _plain(row["state"])} for row in value.rows()]
+    if isinstance(value, Result):
+        return value.to_json()
     if isinstance(value, Estimate | Run):
         value = vars(value)
     if isinstance(value, dict):

@@ -31,6 +31,7 @@ def cli() -> None:
     """Monte Carlo for sequential decisions: compiled, distributed and repeatable.
 
     A MODEL is a name from `mcdist list`, gym:ID, TABLE.csv, TABLE.parquet or FILE.py:Name.
+    A GAME is any of those, or openspiel:NAME.
     """
 
 
@@ -99,6 +100,48 @@ def solve(**arguments: Any) -> None:
     _run("solve", **arguments)
 
 
+@cli.command(epilog=_example("search connect-four --moves 4,4,5 --simulations 1e6"))
+@click.option("--positions", metavar="FILE", help="Search each line's moves in turn.")
+@options.search
+def search(**arguments: Any) -> None:
+    """Find the best move in a game, or the best action in a model, by tree search."""
+    _run("search", **arguments)
+
+
+@cli.command(epilog=_example("play connect-four --max-time 1"))
+@click.option(
+    "--seat",
+    type=click.IntRange(0),
+    default=1,
+    show_default=True,
+    help="Which player you are. With 0, you watch.",
+)
+@options.searching
+@options.seed
+def play(seat: int, **arguments: Any) -> None:
+    """Play a game against the search."""
+    from mcdist_cli import playing
+
+    playing.play(mcdist.Engine(**arguments), seat)
+
+
+@cli.command(epilog=_example("match connect-four mcts uct:simulations=1e4 --games 200"))
+@options.game
+@click.argument("first", default="mcts")
+@click.argument("second", default="uct")
+@click.option("--games", type=options.COUNT, help="Seats alternate.  [default: 100]")
+@options.half_width
+@options.running
+def match(**arguments: Any) -> None:
+    """Play two engines against each other, and give the first one's score and Elo lead.
+
+    An engine is mcts, uct (plain), openspiel, random or FILE.py:function. The first three take
+    options of search, as in mcts:trees=4,exploration=1 or openspiel:max-time=0.1. Each move gets
+    1,000 simulations unless a budget is given.
+    """
+    _run("match", **arguments)
+
+
 @cli.command(epilog=_example("pi --samples 1e9"))
 @options.darts
 def pi(**arguments: Any) -> None:
@@ -151,7 +194,7 @@ def check(as_json: bool, **arguments: Any) -> None:
 @cli.command("list", epilog=_example("list"))
 @options.as_json
 def list_models(as_json: bool) -> None:
-    """Show the built-in models and their parameters."""
+    """Show the built-in models and games, with their parameters."""
     from mcdist_cli import render
 
     render.show_models(as_json)

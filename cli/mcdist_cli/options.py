@@ -69,28 +69,36 @@ def _together(*options: Decorator) -> Decorator:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
+_params = click.option(
+    "--set",
+    "params",
+    type=_Text("key=value", _setting, "KEY=VALUE"),
+    multiple=True,
+    callback=lambda _, __, pairs: dict(pairs),
+    help="A parameter of the model or the game. Repeat it for more.",
+)
+_gamma = click.option("--gamma", type=float, help="The discount.  [default: 1, or the model's own]")
+_max_steps = click.option(
+    "--max-steps", type=COUNT, help="Value only this many steps from the start."
+)
+seed = click.option("--seed", type=COUNT, help="Repeats a run exactly.  [default: drawn and shown]")
+half_width = click.option("--half-width", type=float, help="Stop once the 95% interval is ± this.")
+
 model = _together(
     click.argument("model"),
-    click.option(
-        "--set",
-        "params",
-        type=_Text("key=value", _setting, "KEY=VALUE"),
-        multiple=True,
-        callback=lambda _, __, pairs: dict(pairs),
-        help="A parameter of the model. Repeat it for more.",
-    ),
+    _params,
     click.option(
         "--bins",
         metavar="N[:LOW:HIGH],…",
         help="Bins for a Gymnasium environment's continuous observations.",
     ),
-    click.option("--gamma", type=float, help="The discount.  [default: 1, or the model's own]"),
+    _gamma,
 )
 
 task = _together(
     model,
     click.option("--start", metavar="STATE", help="Start here, or by a CSV of state,probability."),
-    click.option("--max-steps", type=COUNT, help="Value only this many steps from the start."),
+    _max_steps,
 )
 
 updates = _together(
@@ -108,10 +116,8 @@ output = _together(
     as_json,
 )
 
-sampling = _together(
-    click.option("--half-width", type=float, help="Stop once the 95% interval is ± this."),
-    click.option("--max-time", type=float, metavar="SECONDS", help="Stop sampling after this."),
-    click.option("--seed", type=COUNT, help="Repeats a run exactly.  [default: drawn and shown]"),
+running = _together(
+    seed,
     click.option(
         "--workers",
         type=_Text("n|auto", _workers, "a whole number or auto"),
@@ -128,6 +134,52 @@ sampling = _together(
     ),
     output,
 )
+
+sampling = _together(
+    half_width,
+    click.option("--max-time", type=float, metavar="SECONDS", help="Stop sampling after this."),
+    running,
+)
+
+game = _together(
+    click.argument("game"),
+    _params,
+    click.option("--simulations", type=COUNT, help="For each position, over all the trees."),
+    click.option("--max-time", type=float, metavar="SECONDS", help="For each position."),
+)
+
+searching = _together(
+    game,
+    click.option("--moves", default="", metavar="4,4,5", help="The moves so far."),
+    click.option("--start", metavar="STATE", help="Begin from this state."),
+    click.option("--trees", type=COUNT, help="Independent trees.  [default: by the budget]"),
+    click.option(
+        "--merge",
+        type=click.Choice(["sum", "vote"]),
+        default="sum",
+        show_default=True,
+        help="Add up the trees' visits, or give each tree a vote.",
+    ),
+    click.option("--exploration", type=float, help="UCT's constant.  [default: the game's own]"),
+    click.option("--plain", is_flag=True, help="Textbook UCT, without any of the following."),
+    click.option(
+        "--without",
+        type=click.Choice(["knowledge", "proofs", "rave", "transpositions"]),
+        multiple=True,
+        help="Leave out one refinement. Repeat it for more.",
+    ),
+    click.option(
+        "--memory",
+        type=float,
+        default=1024,
+        show_default=True,
+        metavar="MB",
+        help="In each process. A tree that fills it stops growing, and the search goes on.",
+    ),
+    _gamma,
+)
+
+search = _together(searching, _max_steps, running)
 
 darts = _together(
     click.option("--samples", type=COUNT, help="Darts to throw.  [default: 1e7]"), sampling

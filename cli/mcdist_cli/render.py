@@ -1,14 +1,11 @@
-"""Results on the terminal. Users' labels pass through as text, never as markup."""
+"""Results on the terminal."""
 
 import inspect
-import json
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
@@ -16,40 +13,42 @@ from mcdist.models.catalog import BUILT_IN, parameters
 from mcdist.models.contract import label_text
 from mcdist.results import Result, Values
 from mcdist.stats.estimate import Estimate
-from mcdist_cli import charts, numbers
+from mcdist_cli import charts, games, numbers
+from mcdist_cli.terminal import columns, grid, text, write, write_json
 
 if TYPE_CHECKING:
     from mcdist.commands.check import Report
 
 _MOST_ROWS = 24
-_CONTROL_CODES = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}
+_UNITS = ("episodes", "samples", "simulations", "games")
 _TITLES = {"pi": "π by darts", "area": "Area in pixels", "integrate": "Integral"}
 
 
 def show(result: Result, as_json: bool) -> None:
     if as_json:
-        return _print_json(result.to_json())
-    _print(_text(_title(result), "bold"))
+        for each in result.positions or [result]:
+            write_json(each.to_json() | {"run": vars(result.run)})
+        return
+    write(text(_title(result), "bold"))
     for note in result.notes:
-        _print(_text(note, "dim"))
+        write(text(note, "dim"))
     for part in _tables(result):
-        _print()
-        _print(part)
-    _print()
-    _print(_grid(_summary(result)))
-    return None
+        write()
+        write(part)
+    write()
+    write(grid(_summary(result)))
 
 
 def show_check(report: "Report", as_json: bool) -> None:
     if as_json:
-        return _print_json(vars(report))
+        return write_json(vars(report))
     for note in report.notes:
-        _print(_text(note, "dim"))
+        write(text(note, "dim"))
     for passed in report.passed:
-        _print(Text.assemble(("ok  ", "green"), passed))
+        write(Text.assemble(("ok  ", "green"), passed))
     for problem in report.problems:
         click.echo(f"Problem: {problem}", err=True)
-    _print(_text(f"{report.model} {'fails' if report.problems else 'passes'}.", "bold"))
+    write(text(f"{report.model} {'fails' if report.problems else 'passes'}.", "bold"))
     return None
 
 
@@ -63,38 +62,14 @@ def show_models(as_json: bool) -> None:
         for name, factory in BUILT_IN.items()
     ]
     if as_json:
-        return _print_json({"models": models})
+        return write_json({"models": models})
     rows = []
     for model in models:
         rows.append((model["name"], model["about"]))
         if settings := " ".join(f"{k}={v}" for k, v in model["parameters"].items()):
             rows.append(("", f"--set {settings}"))
-    rows.append(("your own", "gym:ID, TABLE.csv, TABLE.parquet or FILE.py:Name"))
-    return _print(_grid(iter(rows)))
-
-
-def _print(part: Any = "") -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    with console.capture() as capture:
-        console.print(part)
-    print(re.sub(r"(?m) +$", "", capture.get()), end="")  # tables pad their last column
-
-
-def _print_json(content: Any) -> None:
-    click.echo(json.dumps(content, allow_nan=False))
-
-
-def _text(words: str, style: str = "") -> Text:
-    return Text(words.translate(_CONTROL_CODES), style)
-
-
-def _grid(rows: Iterator[tuple[str, str]]) -> Table:
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
-    for name, words in rows:
-        grid.add_row(_text(name, "bold"), _text(words))
-    return grid
+    rows.append(("your own", "gym:ID, TABLE.csv, TABLE.parquet, openspiel:NAME or FILE.py:Name"))
+    return write(grid(rows))
 
 
 def _title(result: Result) -> str:
@@ -113,6 +88,7 @@ def _title(result: Result) -> str:
 
 
 def _tables(result: Result) -> Iterator[Any]:
+    yield from games.tables(result)
     states = result.states
     if states is None:
         return
@@ -137,11 +113,7 @@ def _state_table(states: Values) -> Table:
     rows = list(states.rows(_MOST_ROWS))
     extras = [name for name in ("exact", "frequency", "stationary") if name in rows[0]]
     acts, sampled = "action" in rows[0], any(row["n"] for row in rows)
-    table = Table(box=None, pad_edge=False)
-    for name in ("state", "action")[: 1 + acts]:
-        table.add_column(name, overflow="fold")
-    for name in ("value", *extras, *["episodes"] * sampled):
-        table.add_column(name, justify="right")
+    lines = []
     for row in rows:
         cells = [label_text(row["state"])]
         if acts:
@@ -149,16 +121,21 @@ def _state_table(states: Values) -> Table:
         found = Estimate(*(row[name] for name in ("value", "stderr", "low", "high", "n")))
         cells.append(numbers.estimate(found))
         cells += [numbers.value(row[name], found if name == "exact" else None) for name in extras]
-        table.add_row(*map(_text, cells + [f"{row['n']:,}"] * sampled))
-    return table
+        lines.append(cells + [f"{row['n']:,}"] * sampled)
+    return columns(
+        ("state", "action")[: 1 + acts], ("value", *extras, *["episodes"] * sampled), lines
+    )
 
 
 def _summary(result: Result) -> Iterator[tuple[str, str]]:
     found = result.estimate
     if found is not None:
-        yield "score" if result.command == "control" else "estimate", _with_interval(found)
+        yield (
+            "score" if result.command in ("control", "match") else "estimate",
+            _with_interval(found),
+        )
     for name, exact in (("exact", result.exact), ("optimal", result.optimal)):
-        if exact is not None:
+        if exact is not None and result.best is None:
             yield name, f"{exact:.10g}" if result.command == "pi" else numbers.value(exact)
     if result.versus is not None and result.difference is not None:
         yield "versus", numbers.estimate(result.versus)
@@ -173,8 +150,9 @@ def _summary(result: Result) -> Iterator[tuple[str, str]]:
         yield "quantiles", ", ".join(f"{float(q):.0%} {each.value:.4g}" for q, each in shown)
     if result.ess is not None:
         yield "ess", f"{result.ess:,.0f} effective episodes"
-    if (count := result.samples or result.episodes) is not None:
-        unit, run = "samples" if result.samples else "episodes", result.run
+    yield from games.summary(result)
+    for unit in (unit for unit in _UNITS if getattr(result, unit) is not None):
+        count, run = getattr(result, unit), result.run
         cut = f" ({result.truncated:,} cut)" if result.truncated else ""
         place = f"{run.workers} Ray worker{'s' * (run.workers > 1)}" if run.workers else "one core"
         yield "run", f"{count:,} {unit}{cut} in {numbers.duration(run.seconds)} on {place}"

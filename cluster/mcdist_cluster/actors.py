@@ -54,7 +54,7 @@ class LearnerActor:
             self._changed.notify_all()
             while not learner.books.closed:
                 # A fair share, so that no worker sits on batches while another has none.
-                share = min(wanted, -(-learner.books.ledger.unassigned() // self._open_calls))
+                share = min(wanted, -(-learner.unassigned() // self._open_calls))
                 if batches := learner.assign(share, in_flight=self._open_calls * _MOST_BATCHES):
                     return batches
                 self._changed.wait()

@@ -54,6 +54,9 @@ class RayExecutor(Executor):
             self.close()  # a running actor cannot be called back, only ended
             raise
 
+    def at_once(self, seconds: float) -> int:
+        return self.workers
+
     def close(self) -> None:
         self._crew = None
         self._started.close()

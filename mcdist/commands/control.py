@@ -6,16 +6,17 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from mcdist.commands.options import check_alpha, check_choice, settings_of, timed
+from mcdist.commands.options import check_alpha, settings_of, timed
 from mcdist.commands.scoring import Scorer
 from mcdist.engine.executor import Executor
 from mcdist.episodes.player import Rules
 from mcdist.episodes.policy import Policy
-from mcdist.errors import InputError
+from mcdist.errors import InputError, check_choice
 from mcdist.exact.truth import Truth
 from mcdist.jobs.control import Control, Method
-from mcdist.jobs.sampling import Budget, seed_or_random, whole
+from mcdist.jobs.sampling import Budget, seed_or_random
 from mcdist.jobs.task import Task
+from mcdist.limits import whole
 from mcdist.models.catalog import open_model
 from mcdist.results import Result, Run
 

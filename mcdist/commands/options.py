@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, ParamSpec
 
-from mcdist.errors import InputError, suggestion
+from mcdist.errors import InputError
 from mcdist.jobs.task import Task
 from mcdist.results import Result
 
@@ -21,14 +21,6 @@ def timed(command: Callable[P, Result]) -> Callable[P, Result]:
         return result
 
     return run
-
-
-def check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(
-            f"{option} must be one of {', '.join(choices)}, not {value!r}."
-            + suggestion(str(value), choices)
-        )
 
 
 def check_alpha(alpha: float | None) -> None:

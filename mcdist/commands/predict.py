@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Keys
-from mcdist.commands.options import check_alpha, check_choice, settings_of, timed
+from mcdist.commands.options import check_alpha, settings_of, timed
 from mcdist.commands.policies import open_policy
 from mcdist.engine.executor import Executor
 from mcdist.episodes import importance
 from mcdist.episodes.fold import Estimator
 from mcdist.episodes.policy import Policy
-from mcdist.errors import InputError
+from mcdist.errors import InputError, check_choice
 from mcdist.exact.bellman import Chain
 from mcdist.exact.truth import Truth
 from mcdist.jobs.prediction import OUTCOMES, Prediction, Predictions
-from mcdist.jobs.sampling import Budget, seed_or_random, whole
+from mcdist.jobs.sampling import Budget, seed_or_random
 from mcdist.jobs.task import PREDICTING, Task
 from mcdist.jobs.updates import ConstantStep, TemporalDifference
+from mcdist.limits import whole
 from mcdist.models.catalog import open_model
 from mcdist.results import Result, Run, Values
 from mcdist.stats import moments

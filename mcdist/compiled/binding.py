@@ -6,6 +6,7 @@ fingerprint, so a change of code can never meet old machine code.
 """
 
 import contextlib
+import dataclasses
 import inspect
 from collections.abc import Iterable
 from types import CellType, FunctionType, ModuleType
@@ -67,7 +68,7 @@ def _members(
     functions: dict[str, FunctionType] = {}
     fields: dict[str, Any] = {"_": 0}  # Numba cannot call a method of an empty tuple
     seen: set[Any] = set()
-    wanted = list(methods)
+    wanted, inner = list(methods), dict[str, object]()
     for name in wanted:  # grows as methods mention further names
         if name in seen or inspect.getattr_static(instance, name, None) is None:
             continue
@@ -78,6 +79,8 @@ def _members(
             wanted += _names_reached(functions[name], seen)
         elif callable(member):
             functions[name] = _as_method(member)
+        elif dataclasses.is_dataclass(member):
+            inner[name] = member
         else:
             with contextlib.suppress(ValueError):  # if it is really read, Numba names the line
                 value = np.array(member) if isinstance(member, list) else member
@@ -86,7 +89,7 @@ def _members(
                     value.flags.writeable = False
                 numba.typeof(value)
                 fields[name] = value
-    return functions, fields
+    return functions, fields | {name: bind(member, wanted) for name, member in inner.items()}
 
 
 def _names_reached(function: FunctionType, seen: set[Any]) -> list[str]:

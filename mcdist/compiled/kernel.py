@@ -40,11 +40,11 @@ INLINED: dict[str, Any] = {
 
 
 def kernel(function: F) -> F:
-    """Compile a loop that Python calls."""
+    """Compile a loop that Python calls. Another kernel that calls it inlines it."""
     if not JIT_ENABLED:
         return function
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    dispatcher: Any = numba.njit(**options)(function)
+    dispatcher: Any = numba.njit(forceinline=True, **options)(function)
     dispatcher._cache = _DiskCache(f"{function.__module__}.{function.__name__}")
     return cast(F, dispatcher)
 

@@ -52,8 +52,22 @@ class Stream:
 
 
 def open_stream(source: np.random.Generator) -> Stream:
-    """A stream that continues `source`. In a kernel, it lasts until that kernel returns."""
+    """A stream that continues `source`. In a kernel, it lasts until that kernel returns.
+
+    Numba prunes such a kernel's own code, and takes `record.array[i] = x` for a store that nothing
+    reads. Write to arrays in a helper, or through `bare`.
+    """
     return Stream(source)
+
+
+def save_stream(rng: Stream, source: np.random.Generator) -> None:
+    """Bring `source` up to date, so that the next stream to be opened on it goes on from here."""
+
+
+def draws(rng: Stream) -> int:
+    """A number that changes whenever the stream is drawn on."""
+    state = rng.source.bit_generator.state
+    return int(2 * state["state"]["state"][3] + state["has_uint32"])
 
 
 def reseed(rng: Stream, a: int, b: int, c: int) -> None:
@@ -122,6 +136,18 @@ def _on_stack(_: Any, source: Any) -> Any:
 
 
 @intrinsic
+def _save(_: Any, rng: Any, source: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = context.make_helper(builder, rng, arguments[0]).words
+        original = context.make_helper(builder, source, arguments[1])
+        bits = context.make_helper(builder, _BITS, original.bit_generator)
+        builder.store(builder.load(words), builder.inttoptr(bits.state, words.type))
+        return context.get_dummy_value()
+
+    return types.none(rng, source), build
+
+
+@intrinsic
 def _words(_: Any, rng: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         words = context.make_helper(builder, rng, arguments[0]).words
@@ -165,6 +191,10 @@ def _absent(argument: Any) -> bool:
 @overload(open_stream, inline="always")  # always, or the stack would be its own
 def _open_stream(source: Any) -> Any:
     return lambda source: _on_stack(source)
+
+
+overload(save_stream)(lambda rng, source: lambda rng, source: _save(rng, source))
+overload(draws)(lambda rng: lambda rng: np.int64(_words(rng)[3] + _words(rng)[4]))
 
 
 @overload(reseed)

@@ -31,6 +31,10 @@ class Executor:
     def close(self) -> None:
         """Give back whatever was started."""
 
+    def at_once(self, seconds: float) -> int:
+        """How many batches will run side by side in a job that is to last this long."""
+        return 1
+
     def run(self, job: Job[L]) -> Books[L]:
         books = self.advance(job, Books(job.ledger()))
         if books.failure is not None:

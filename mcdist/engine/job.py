@@ -29,13 +29,16 @@ class Progress(NamedTuple):
 
 
 class Ledger(Protocol):
-    finished: bool
+    """It also names in `KEPT` the attributes that a checkpoint must hold."""
 
-    def plan(self) -> Batch | None:
-        """The next batch, or None if there is none until more have been merged."""
+    @property
+    def finished(self) -> bool: ...
 
-    def unassigned(self) -> int:
-        """About how many batches `plan` could give now."""
+    def planned(self) -> int:
+        """How many batches are planned so far. Merging may plan more."""
+
+    def batch(self, number: int) -> Batch:
+        """One that is planned and not yet merged."""
 
     def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
         """Take in the next batch. Only a limit on time may make use of `seconds`."""

@@ -31,7 +31,7 @@ class Books(Generic[L]):
 class Learner(Generic[L]):
     def __init__(self, job: Job[L], books: Books[L]) -> None:
         self.job, self.books = job, books
-        self._out: dict[int, Batch] = {}
+        self._assigned = books.merged
         self._waiting: dict[int, Message] = {}
         self._origin: float | None = None
 
@@ -39,13 +39,15 @@ class Learner(Generic[L]):
         """Up to `most` batches, while no more than `in_flight` are out and not yet merged."""
         if self._origin is None:
             self._origin = time.perf_counter() - self.books.seconds
-        batches: list[Batch] = []
-        while len(batches) < most and len(self._out) < in_flight and not self.books.closed:
-            if (batch := self.books.ledger.plan()) is None:
-                break
-            self._out[batch.number] = batch
-            batches.append(batch)
-        return batches
+        first, ledger = self._assigned, self.books.ledger
+        if not self.books.closed:
+            self._assigned = max(
+                min(first + most, self.books.merged + in_flight, ledger.planned()), first
+            )
+        return [ledger.batch(number) for number in range(first, self._assigned)]
+
+    def unassigned(self) -> int:
+        return self.books.ledger.planned() - self._assigned
 
     def receive(self, packet: bytes | memoryview) -> None:
         self.books.bytes_received += len(packet)
@@ -54,14 +56,14 @@ class Learner(Generic[L]):
     def accept(self, report: Message) -> None:
         """Take a worker's report. A second one for the same batch is dropped."""
         books, number = self.books, report["batch"]
-        if number not in self._out or number in self._waiting or books.closed:
+        if not books.merged <= number < self._assigned or number in self._waiting or books.closed:
             return
         if "trajectories" in report:
             books.trajectory_batches += 1
             report = {"summary": self.job.fold(report["trajectories"])}
         self._waiting[number] = report
         while books.merged in self._waiting and not books.closed:
-            self._merge(self._out.pop(books.merged), self._waiting.pop(books.merged))
+            self._merge(books.ledger.batch(books.merged), self._waiting.pop(books.merged))
             books.merged += 1
 
     def _merge(self, batch: Batch, report: Message) -> None:

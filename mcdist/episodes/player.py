@@ -8,9 +8,8 @@ import numba
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints, Keys
-from mcdist.compiled.binding import bind
-from mcdist.compiled.diagnosis import COMPILE_ERRORS, cannot_compile
-from mcdist.compiled.kernel import JIT_ENABLED, interpreted, kernel
+from mcdist.compiled.kernel import interpreted, kernel
+from mcdist.compiled.runner import UNCOMPILED, Runner
 from mcdist.compiled.stream import generator
 from mcdist.episodes import play as loop
 from mcdist.episodes.play import Openings, Outcome, Tape
@@ -20,10 +19,6 @@ from mcdist.models.space import Space
 from mcdist.stats.index import ABSENT
 from mcdist.usercode import blamed
 
-UNCOMPILED = (
-    "Rewrite that with numbers, tuples and NumPy arrays, or run the model as plain Python: "
-    "put `compiled = False` in its class."
-)
 _MODEL, _POLICY, _SEEDS = range(3)  # the streams of a batch
 _NONE = np.zeros(0, np.int64)
 
@@ -75,15 +70,15 @@ class Player:
     """Plays one model. The episodes that it returns last until it plays again."""
 
     def __init__(self, space: Space, compiled: bool = True) -> None:
-        self.space, self._compiled = space, compiled and space.model.compiled and JIT_ENABLED
-        self._bound: Any = None
+        self.space, compiled = space, compiled and space.model.compiled
+        self._runner = Runner(space.model, loop.MODEL_METHODS, compiled, space.name, UNCOMPILED)
         self._tape = _blank_tape(1 << 16, 0, space.actions)
         self._written: Ints | slice = _NONE  # the rows to wipe before the tape is used again
         self._rows: _Rows | None = None
         self._asker = _Asker()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Player, (self.space, self._compiled)
+        return Player, (self.space, self._runner.compiled)
 
     def play(
         self,
@@ -142,23 +137,16 @@ class Player:
             self._written = tape.state_row[: outcome.states]
             return outcome
 
-        def uncompiled() -> Outcome:
+        def uncompiled(model: Any) -> Outcome:
             if self._rows is None or self._rows.policy is not policy:
                 self._rows = _Rows(policy)
-            return run(interpreted(loop.play), self.space.model, self._rows, self._asker.ask)
+            return run(interpreted(loop.play), model, self._rows, self._asker.ask)
+
+        def compiled(bound: Any) -> Outcome:
+            return run(loop.play, bound, policy.index.table, self._asker.from_kernel)
 
         with blamed(f"{self.space.name}, with seed {stream[0]},"):
-            if not self._compiled:
-                return uncompiled()
-            try:
-                if self._bound is None:
-                    self._bound = bind(self.space.model, loop.MODEL_METHODS)
-                return run(loop.play, self._bound, policy.index.table, self._asker.from_kernel)
-            except COMPILE_ERRORS as error:
-                raise cannot_compile(self.space.name, error, UNCOMPILED) from None
-            except Exception:
-                uncompiled()  # machine code has no traceback, but Python meets the same fault
-                raise
+            return self._runner.run(compiled, uncompiled)
 
     def _read(self, policy: Policy, count: int, window: int, outcome: Outcome) -> Episodes:
         tape, steps = self._tape, outcome.steps

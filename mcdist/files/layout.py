@@ -1,11 +1,12 @@
 """Where a file's header is, which column plays which role, and what an editor calls a row."""
 
+import contextlib
 import csv
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TextIO
 
 from mcdist.errors import InputError, listing
 
@@ -18,6 +19,16 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
 
 
+@contextlib.contextmanager
+def text_of(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except (OSError, UnicodeDecodeError, csv.Error) as error:
+        cause = NOT_UTF8 if isinstance(error, ValueError) else getattr(error, "strerror", error)
+        raise InputError(f"Cannot read {path}: {cause}") from None
+
+
 class Layout(NamedTuple):
     path: Path
     header: list[str]
@@ -27,23 +38,22 @@ class Layout(NamedTuple):
     @classmethod
     def of_text(cls, path: Path, roles: Columns) -> Self:
         """The row near the top, and the separator, that give the most of the columns we want."""
-        try:
-            with path.open(encoding="utf-8-sig", newline="") as file:
-                top = list(itertools.islice(file, _HEADER_WITHIN))
+        with text_of(path) as file:
+            top = list(itertools.islice(file, _HEADER_WITHIN))
             candidates = [
                 cls(path, [cell.strip(SPACES) for cell in cells], separator, row)
                 for separator in _SEPARATORS
                 for row, cells in enumerate(csv.reader(top, delimiter=separator), start=1)
             ]
-        except (OSError, UnicodeDecodeError, csv.Error) as error:
-            cause = NOT_UTF8 if isinstance(error, ValueError) else getattr(error, "strerror", error)
-            raise InputError(f"Cannot read {path}: {cause}") from None
         if not candidates:
             raise InputError(f"{path} is empty.")
         best = max(candidates, key=lambda each: each._fit(roles))
         while best.header and not best.header[-1]:
             best.header.pop()
         return best
+
+    def has(self, roles: Columns) -> bool:
+        return len(self._candidates(roles)) == len(roles)
 
     def places(self, required: Columns, optional: Columns) -> dict[str, int]:
         """The position of each role's column."""

@@ -12,7 +12,6 @@ where it matters, and keeps a tie from closing a loop.
 """
 
 import math
-from collections import deque
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -146,18 +145,21 @@ class Rounds:
         self._fixed_horizon = task.max_steps is not None
         self._seconds = self._boost = 0.0
         self._length = float(min(job.lengths.mean(), self.rules().horizon))
-        self._queue: deque[Batch] = deque()
-        self._round_ends: deque[int] = deque()  # the number of each open round's last batch
+        self._open: list[Message] = []  # the rounds that are planned and not yet merged
         self._planned_batches = self._planned_episodes = 0
         self._at_last_round = 0, 0
         for _ in range(1 if job.round_size == 1 else _LAG):
             self._plan_round()
 
-    def plan(self) -> Batch | None:
-        return self._queue.popleft() if self._queue else None
+    def planned(self) -> int:
+        return self._planned_batches
 
-    def unassigned(self) -> int:
-        return len(self._queue)
+    def batch(self, number: int) -> Batch:
+        plan = next(plan for plan in self._open if number < plan["end"])
+        part = number - plan["end"] + plan["parts"]
+        share, spare = divmod(plan["size"], plan["parts"])
+        first = plan["first"] + part * share + min(part, spare)
+        return Batch(number, first, share + (part < spare), plan["orders"])
 
     def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
         rows = self.q.meet(summary["keys"], summary["legal"])[summary["state"]]
@@ -167,7 +169,7 @@ class Rounds:
         self.truncated += summary["truncated"]
         self._seconds = seconds
         self.finished = self._spent() >= 1
-        if self.finished or batch.number == self._round_ends[0]:
+        if self.finished or batch.number + 1 == self._open[0]["end"]:
             self._end_round()
 
     def progress(self) -> Progress:
@@ -194,7 +196,7 @@ class Rounds:
         self._boost -= math.log2(forgetting) * (1 if self._round_size is None else growth)
 
     def _end_round(self) -> None:
-        self._round_ends.popleft()
+        del self._open[0]
         self.rounds += 1
         self._age()
         episodes, steps = self._at_last_round
@@ -219,15 +221,12 @@ class Rounds:
             orders["starts"] = self.q.start_chances(focus=not self._plain).astype(np.float32)
         if not self._plain and spent < _FIRM_AT:
             orders["ties"] = self.q.ties()
-        packed = wire.pack(orders)
         batch_steps = max(self._batch_steps, self.q.legal.size)
         parts = min(size, math.ceil(size * self._length / batch_steps))
-        for part in range(parts):
-            share = size // parts + (part < size % parts)
-            self._queue.append(Batch(self._planned_batches, self._planned_episodes, share, packed))
-            self._planned_batches += 1
-            self._planned_episodes += share
-        self._round_ends.append(self._planned_batches - 1)
+        self._planned_batches += parts
+        plan = {"first": self._planned_episodes, "size": size, "parts": parts}
+        self._open.append(plan | {"end": self._planned_batches, "orders": wire.pack(orders)})
+        self._planned_episodes += size
 
     def _growing_size(self) -> int:
         steps = max(self._smallest, self.q.legal.size, self.steps * _GROWTH)

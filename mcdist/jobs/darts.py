@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcdist.arrays import Floats
-from mcdist.compiled.binding import bind
-from mcdist.compiled.diagnosis import COMPILE_ERRORS, cannot_compile
-from mcdist.compiled.kernel import JIT_ENABLED, inline, kernel
+from mcdist.compiled.kernel import kernel
 from mcdist.compiled.memory import borrowed
+from mcdist.compiled.runner import Runner
 from mcdist.compiled.stream import generator, sfc64
 from mcdist.compiled.tuples import replaced
 from mcdist.engine.job import Batch, Message
@@ -51,20 +50,17 @@ class Darts:
                 f"--bounds needs 1 to {MAX_DIMENSIONS} finite ranges LOW:HIGH, each with LOW below "
                 "HIGH, as in 0:1,-2:2."
             )
-        self._integrand, self._budget, self._seed = integrand, budget, seed
-        self._compiled = compiled and JIT_ENABLED
+        self._budget, self._seed = budget, seed
+        advice = "Rewrite that with numbers and NumPy, or add --no-compile."
+        self._runner = Runner(integrand, ["at"], compiled, "the integrand", advice)
         self._cell = tuple((high - low) / _CELLS for low, high in bounds)
         self._middle = tuple((low + high + (high - low) / _CELLS) / 2 for low, high in bounds)
-        self._bound: Any = None
         self._values: Floats = np.zeros(1)
         # One dart brings the kernel into the cache before any worker starts.
         self._counts = self._throw(Batch(0, 0, 1)) != _NOT_COUNTED
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_bound": None}
-
     def ledger(self) -> Sampling:
-        coordinates = (1 << 24 if self._counts else 1 << 21) if self._compiled else 1 << 15
+        coordinates = (1 << 24 if self._counts else 1 << 21) if self._runner.compiled else 1 << 15
         largest = coordinates // len(self._cell)
         return Sampling(self._budget, largest, patience=100 * largest)
 
@@ -88,27 +84,19 @@ class Darts:
 
     def _throw(self, batch: Batch) -> int:
         """The number of hits or else, with the values written down, `_NOT_COUNTED`."""
-        with blamed(f"The integrand, with seed {self._seed},"):
-            if not self._compiled:
-                self._values = self._evaluate(batch)
-                return _NOT_COUNTED
-            try:
-                self._bound = self._bound or bind(self._integrand, ["at"])
-                box = self._middle, self._cell
-                return _throw(self._bound, self._seeds(batch), *box, batch.size, self._values)
-            except COMPILE_ERRORS as error:
-                self._evaluate(batch)  # a plain mistake is best shown by Python
-                advice = "Rewrite that with numbers and NumPy, or add --no-compile."
-                raise cannot_compile("the integrand", error, advice) from None
-            except Exception:
-                self._evaluate(batch)  # meets the same fault, with a traceback
-                raise
 
-    def _evaluate(self, batch: Batch) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.array(
-                [float(self._integrand.at(tuple(p.tolist()))) for p in self._points(batch)]
-            )
+        def compiled(bound: Any) -> int:
+            box = self._middle, self._cell
+            return _throw(bound, self._seeds(batch), *box, batch.size, self._values)
+
+        def uncompiled(integrand: Any) -> int:
+            with np.errstate(all="ignore"):
+                points = map(tuple, self._points(batch).tolist())
+                self._values = np.array([float(integrand.at(point)) for point in points])
+            return _NOT_COUNTED
+
+        with blamed(f"The integrand, with seed {self._seed},"):
+            return self._runner.run(compiled, uncompiled)
 
     def _seeds(self, batch: Batch) -> NDArray[np.uint64]:
         return generator(self._seed, batch.number).bit_generator.random_raw(3 * LANES)
@@ -124,8 +112,8 @@ class Darts:
         return np.asarray((self._middle + cells.reshape(-1, dimensions) * self._cell)[: batch.size])
 
 
-@inline
-def _turn(lanes: Any, turn: int, words: Any) -> None:
+@kernel
+def take_turn(lanes: Any, turn: int, words: Any) -> None:
     """Two outputs from each lane. `lanes` holds all the a's, then the b's, then the c's."""
     counter = np.uint64(2 * turn + 1)
     for lane in range(LANES):
@@ -133,9 +121,6 @@ def _turn(lanes: Any, turn: int, words: Any) -> None:
         words[lane], a, b, c = sfc64(a, b, c, counter)
         words[LANES + lane], a, b, c = sfc64(a, b, c, counter + np.uint64(1))
         lanes[lane], lanes[LANES + lane], lanes[2 * LANES + lane] = a, b, c
-
-
-take_turn = kernel(_turn)
 
 
 @kernel
@@ -148,7 +133,7 @@ def _throw(bound: Any, seeds: Any, middle: Any, cell: Any, darts: int, values: F
     cells = words.view(np.int32)
     for first in range(0, darts, BLOCK):
         for axis in range(len(middle)):
-            _turn(lanes, first // BLOCK * len(middle) + axis, words[axis])
+            take_turn(lanes, first // BLOCK * len(middle) + axis, words[axis])
         for dart in range(min(BLOCK, darts - first)):
             for axis in range(len(middle)):
                 point = replaced(point, axis, middle[axis] + cells[axis, dart] * cell[axis])

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcdist.engine.job import Batch, Message, Progress
 from mcdist.errors import InputError
-from mcdist.limits import MAX_COUNT
+from mcdist.limits import MAX_COUNT, whole
 from mcdist.stats import moments
 from mcdist.stats.estimate import Estimate
 
@@ -42,12 +42,6 @@ class Budget:
         return max(count / (self.count or math.inf), seconds / (self.seconds or math.inf))
 
 
-def whole(name: str, value: Any, least: int = 1, most: int = MAX_COUNT) -> int:
-    if not (least <= value <= most and value == int(value)):
-        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value}.")
-    return int(value)
-
-
 def seed_or_random(seed: int | None) -> int:
     return secrets.randbelow(10**9) if seed is None else whole("--seed", seed, 0, 2**63 - 1)
 
@@ -56,6 +50,7 @@ class Sampling:
     """Batches double from a small start, which traces the convergence, up to a fixed size."""
 
     activity, unit = "Sampling", "samples"
+    KEPT: tuple[str, ...] = ("total", "count", "curve", "_merged", "_seconds")
 
     def __init__(self, budget: Budget, largest: int, patience: int, doubling: bool = True) -> None:
         """`patience` is how many samples `--half-width` alone waits for any interval at all."""
@@ -64,8 +59,8 @@ class Sampling:
         self.count = 0
         self.curve: list[Estimate] = []
         self._largest, self._patience = largest, patience
-        self._next = Batch(0, 0, min(largest, _FIRST_BATCH) if doubling else largest)
-        self._seconds = 0.0
+        self._smallest = min(largest, _FIRST_BATCH) if doubling else largest
+        self._merged, self._seconds = 0, 0.0
 
     def estimate(self) -> Estimate:
         return Estimate.of(self.total)
@@ -81,20 +76,17 @@ class Sampling:
     def absorb(self, summary: Message) -> None:
         moments.add_to(self.total, moments.from_matrix(summary["total"]))
 
-    def plan(self) -> Batch | None:
-        number, first, size, _ = self._next
-        left = (self.budget.count or MAX_COUNT) - first
-        if left <= 0:
-            return None
-        self._next = Batch(number + 1, first + size, min(first + size, self._largest))
-        return Batch(number, first, min(size, left))
+    def planned(self) -> int:
+        return self._merged + self._beyond(self.budget.count or MAX_COUNT, math.inf)[0]
 
-    def unassigned(self) -> int:
-        return math.ceil(((self.budget.count or MAX_COUNT) - self._next.first) / self._largest)
+    def batch(self, number: int) -> Batch:
+        first = self._beyond(math.inf, number - self._merged)[1]
+        size = min(self._size(first), (self.budget.count or MAX_COUNT) - first)
+        return Batch(number, first, size)
 
     def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
         self.absorb(summary)
-        self.count, self._seconds = self.count + batch.size, seconds
+        self._merged, self.count, self._seconds = self._merged + 1, self.count + batch.size, seconds
         self.finished = self.budget.used(self.count, seconds) >= 1 or self._precise_or_hopeless()
         due = self.finished or not self.curve or self.count >= 1.5 * self.curve[-1].n
         if due and (estimate := self.glance()) is not None:
@@ -116,6 +108,22 @@ class Sampling:
         if self.count > 1 and self.total["lowest"][0] == self.total["highest"][0]:
             return f"all the {self.unit} gave the same value, but a rare event may be unseen."
         return f"there are too few {self.unit}, or too few of them carry all the variance."
+
+    def _size(self, first: int) -> int:
+        return min(max(first, self._smallest), self._largest)
+
+    def _beyond(self, count: float, batches: float) -> tuple[int, int]:
+        """Going on from what is merged, until either is reached: the batches and the count."""
+        taken, first = 0, self.count
+        while taken < batches and first < count:
+            size = self._size(first)
+            run = (
+                1
+                if size < self._largest
+                else math.ceil(min(batches - taken, (count - first) / size))
+            )
+            taken, first = taken + int(run), first + int(run) * size
+        return taken, first
 
     def _share_of_precision(self) -> float:
         if self.budget.half_width is None or not self.count:

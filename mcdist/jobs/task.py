@@ -14,8 +14,7 @@ from mcdist.episodes.player import Episodes, Player, Rules
 from mcdist.episodes.policy import Policy
 from mcdist.errors import InputError
 from mcdist.exact.transitions import TOLERANCE
-from mcdist.jobs.sampling import whole
-from mcdist.limits import LONGEST_EPISODE, LONGEST_PYTHON_EPISODE
+from mcdist.limits import LONGEST_EPISODE, LONGEST_PYTHON_EPISODE, whole
 from mcdist.models.contract import label_text
 from mcdist.models.space import Space
 
@@ -123,7 +122,7 @@ def _starts(space: Space, start: Any) -> Starts:
     if (reason := space.model.why_fixed_start()) is not None:
         raise InputError(f"--start cannot be used with {space.name}: {reason}.")
     if not isinstance(start, Mapping):
-        text = label_text(tuple(start) if isinstance(start, list) else start)
+        text = label_text(start)
         start = {text: 1.0}
         if space.model.parse_state(text) is None and Path(text).is_file():
             from mcdist.files.tables import read_starts
@@ -133,10 +132,4 @@ def _starts(space: Space, start: Any) -> Starts:
     chances = np.array([chance for chance in start.values() if chance != 0], np.float64)
     if not (abs(chances.sum() - 1) <= TOLERANCE and chances.min() > 0):
         raise InputError(f"The chances of the starts must sum to 1, not {chances.sum():g}.")
-    keys, valid = space.parse_states(labels)
-    for label, is_state in zip(labels, valid, strict=True):
-        if is_state is None:
-            raise InputError(f"An episode cannot start in {label!r}, which is terminal.")
-        if not is_state:
-            raise InputError(f"Cannot start there: {space.no_such_state(label)}")
-    return Starts(keys, chances / chances.sum())
+    return Starts(space.start_keys(labels), chances / chances.sum())

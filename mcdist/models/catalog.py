@@ -8,17 +8,27 @@ from typing import Any
 
 from mcdist import usercode
 from mcdist.errors import InputError, listing, suggestion
+from mcdist.games.connect_four import ConnectFour
+from mcdist.games.contract import Game
+from mcdist.games.go import Go
+from mcdist.games.openspiel import OpenSpiel
+from mcdist.games.referee import Referee
+from mcdist.games.solitaire import Solitaire
+from mcdist.games.tic_tac_toe import TicTacToe
 from mcdist.models import teaching
 from mcdist.models.blackjack import Blackjack
 from mcdist.models.contract import Model
 from mcdist.models.space import Space
 
-BUILT_IN: dict[str, Callable[..., Model]] = {
+BUILT_IN: dict[str, Callable[..., Model | Game]] = {
     "blackjack": Blackjack,
     "maze": teaching.maze,
     "random-walk": teaching.random_walk,
     "student": teaching.student,
     "weather": teaching.weather,
+    "connect-four": ConnectFour,
+    "go": Go,
+    "tic-tac-toe": TicTacToe,
 }
 
 
@@ -27,12 +37,25 @@ def open_model(
 ) -> Space:
     """`source` is a name as on the command line, a model or a Gymnasium environment, or a class
     or function that makes one. `settings` are its parameters."""
+    model, name = _open(source, settings, bins)
+    if isinstance(model, Game):
+        raise InputError(f"{name} is a game, which is for search, play and match.")
+    return Space(model, name)
+
+
+def open_game(source: Any, settings: Mapping[str, Any] | None = None) -> Referee:
+    """Like `open_model`. A model becomes a game for one."""
+    game, name = _open(source, settings, None)
+    return Referee(game if isinstance(game, Game) else Solitaire(Space(game, name)), name)
+
+
+def _open(
+    source: Any, settings: Mapping[str, Any] | None, bins: str | None
+) -> tuple[Model | Game, str]:
     source = os.fspath(source) if isinstance(source, os.PathLike) else source
     name = source if isinstance(source, str) else getattr(source, "__name__", None)
     model = _make(_find(source) if isinstance(source, str) else source, dict(settings or {}), bins)
-    if name is None and not isinstance(source, Model):
-        name = type(source.unwrapped).__name__
-    return Space(model, name)
+    return model, name or type(getattr(source, "unwrapped", model)).__name__
 
 
 def parameters(factory: Callable[..., Any]) -> dict[str, Any]:
@@ -45,6 +68,8 @@ def _find(name: str) -> Any:
         return BUILT_IN[name]
     if name.startswith("gym:"):
         return name
+    if name.startswith("openspiel:"):
+        return lambda: OpenSpiel(name.removeprefix("openspiel:"))
     if usercode.names_code(name):
         return usercode.load(name)
     if Path(name).is_file():
@@ -55,12 +80,12 @@ def _find(name: str) -> Any:
         raise InputError(f"There is no file {name}.")
     hint = f" Did you mean 'gym:{name}'?" if "-v" in name else suggestion(name.lower(), BUILT_IN)
     raise InputError(
-        f"There is no model {name!r}.{hint} Use one of {', '.join(BUILT_IN)}, "
-        "or gym:ID, TABLE.csv or FILE.py:Name."
+        f"There is no model or game {name!r}.{hint} Use one of {', '.join(BUILT_IN)}, "
+        "or gym:ID, openspiel:NAME, TABLE.csv or FILE.py:Name."
     )
 
 
-def _make(source: Any, settings: dict[str, Any], bins: str | None) -> Model:
+def _make(source: Any, settings: dict[str, Any], bins: str | None) -> Model | Game:
     kind = source if isinstance(source, type) else type(source)
     is_environment = any(base.__module__ == "gymnasium.core" for base in kind.__mro__)
     if settings and not (callable(source) or isinstance(source, str)):
@@ -70,13 +95,14 @@ def _make(source: Any, settings: dict[str, Any], bins: str | None) -> Model:
 
         source = source.removeprefix("gym:") if isinstance(source, str) else source
         return load_environment(source, settings, bins)
-    if isinstance(source, Model):
+    if isinstance(source, Model | Game):
         if bins is not None:
             raise InputError("--bins is for Gymnasium environments. A model bins in observe().")
         return source
-    if not callable(source) or (isinstance(source, type) and not issubclass(source, Model)):
+    if not callable(source) or (isinstance(source, type) and not issubclass(source, Model | Game)):
         raise InputError(
-            f"{kind.__name__} is not a model. Derive it from mcdist.Model or gymnasium.Env."
+            f"{kind.__name__} is not a model. Derive it from mcdist.Model, mcdist.Game or "
+            "gymnasium.Env."
         )
     arguments = _fitted(settings, parameters(source))
     with usercode.blamed("Making the model", InputError):

@@ -91,10 +91,7 @@ class Model:
 
     def parse_state(self, label: str) -> tuple[int, ...] | None:
         """The observation that a user wrote, as a tuple. None if it is none, () if terminal."""
-        words = re.sub(r"[][(),;]", " ", label.lower()).split()
-        words = [{"true": "1", "false": "0"}.get(word, word) for word in words]
-        whole = words and all(re.fullmatch(r"-?\d{1,18}(\.0+)?", word) for word in words)
-        return tuple(int(word.partition(".")[0]) for word in words) if whole else None
+        return whole_numbers(label)
 
     def remarks(self) -> list[str]:
         """What a reader of the results should know about how the model was understood."""
@@ -106,5 +103,13 @@ def _no_way_back(self: Model, observation: Any, rng: Stream) -> Any:
     return self.reset(rng)
 
 
-def label_text(label: Label) -> str:
-    return ",".join(map(str, label)) if isinstance(label, tuple) else str(label)
+def whole_numbers(text: str) -> tuple[int, ...] | None:
+    """From `13,2,1` or `(13, 2, True)`."""
+    words = re.sub(r"[][(),;]", " ", text.lower()).split()
+    words = [{"true": "1", "false": "0"}.get(word, word) for word in words]
+    whole = words and all(re.fullmatch(r"-?\d{1,18}(\.0+)?", word) for word in words)
+    return tuple(int(word.partition(".")[0]) for word in words) if whole else None
+
+
+def label_text(label: Label | list[int]) -> str:
+    return ",".join(map(str, label)) if isinstance(label, tuple | list) else str(label)

@@ -25,7 +25,7 @@ class Space:
         self.model, self.name = model, name or type(model).__name__
         with blamed(self.name):
             self._sample = model.observe(model.reset(Stream(generator(0))))
-            self.action_labels = self._name_actions(model.actions)
+            self.action_labels = name_actions(self.name, model.actions)
         self.width = len(self.key(self._sample))
         self.actions = len(self.action_labels)
 
@@ -82,6 +82,15 @@ class Space:
         verdicts = zip(parsed, valid.tolist(), strict=True)
         return keys, [None if key == () else ok for key, ok in verdicts]
 
+    def start_keys(self, labels: Sequence[str]) -> Keys:
+        keys, valid = self.parse_states(labels)
+        for label, is_state in zip(labels, valid, strict=True):
+            if is_state is None:
+                raise InputError(f"An episode cannot start in {label!r}, which is terminal.")
+            if not is_state:
+                raise InputError(f"Cannot start there: {self.no_such_state(label)}")
+        return keys
+
     def no_such_state(self, label: str) -> str:
         if self.listed is None:
             example = self.state_text(self.key(self._sample))
@@ -123,15 +132,16 @@ class Space:
             numbers = {}  # a number could mean either
         return numbers | {name.casefold(): number for name, number in names.items()} | names
 
-    def _name_actions(self, actions: Any) -> Sequence[Label]:
-        if actions is None:
-            raise InputError(
-                f"{self.name} does not say what its actions are. In its class, write their number "
-                "or their names, as in actions = 3 or actions = ('wait', 'sell')."
-            )
-        counted = isinstance(actions, int | np.integer)
-        check_size(1, actions if counted else len(actions))
-        labels = [np.asarray(label).tolist() for label in (range(actions) if counted else actions)]
-        if not labels or isinstance(actions, str) or len(set(map(str, labels))) < len(labels):
-            raise InputError(f"{self.name}.actions must be a count above 0, or distinct names.")
-        return [label if isinstance(label, int) else str(label) for label in labels]
+
+def name_actions(name: str, actions: Any) -> Sequence[Label]:
+    if actions is None:
+        raise InputError(
+            f"{name} does not say what its actions are. In its class, write their number "
+            "or their names, as in actions = 3 or actions = ('wait', 'sell')."
+        )
+    counted = isinstance(actions, int | np.integer)
+    check_size(1, actions if counted else len(actions))
+    labels = [np.asarray(label).tolist() for label in (range(actions) if counted else actions)]
+    if not labels or isinstance(actions, str) or len(set(map(str, labels))) < len(labels):
+        raise InputError(f"{name}.actions must be a count above 0, or distinct names.")
+    return [label if isinstance(label, int) else str(label) for label in labels]

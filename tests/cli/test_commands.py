@@ -22,7 +22,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [
-        ("predict poker", "There is no model 'poker'"),
+        ("predict poker", "There is no model or game 'poker'"),
         ("predict blackjack --policy random --episodes 0", "--episodes must be"),
         ("predict blackjack --policy random --episodes 1.5", "not a whole number"),
         ("predict blackjack --policy random --gamma 1.5", "--gamma must be"),

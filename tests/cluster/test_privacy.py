@@ -20,7 +20,16 @@ def test_a_local_run_keeps_to_loopback_and_leaves_nothing(command, strays, tmp_p
         "ip link set lo up && ip addr add 192.0.2.2/24 dev lo && ip route add default dev lo && "
         'exec "$@"'
     )
-    watch = ["strace", "-f", "-qq", "--seccomp-bpf", "-e", "trace=bind,connect,sendto,sendmsg", "-o", "calls"]
+    watch = [
+        "strace",
+        "-f",
+        "-qq",
+        "--seccomp-bpf",
+        "-e",
+        "trace=bind,connect,sendto,sendmsg",
+        "-o",
+        "calls",
+    ]
     words = [command.path, "pi", "--samples", "1e8", "--workers", "2"]
     home = tmp_path / "home"
     home.mkdir()

@@ -45,7 +45,7 @@ class Unruly(mcdist.Executor):
         workers = [Worker(job, "trajectories"), Worker(job, "summaries")]
         while not books.closed:
             batches = learner.assign(most=3, in_flight=6)
-            assert len(learner._out) <= 6
+            assert all(batch.number < books.merged + 6 for batch in batches)
             flying += [worker.packet(batch) for batch in batches for worker in workers]
             learner.receive(flying.pop(dice.randrange(len(flying))))
         return books

@@ -1,0 +1,193 @@
+"""A search tree as arrays, and what is done to it whatever the game.
+
+A node is a position, and its edges are its moves, which hold the statistics. Nodes are found by a
+hash of the position and its ply. So a move that involves chance has as many successors as it needs,
+two orders of the same moves share one node, and no path can loop.
+
+UCT takes the edge with the highest
+
+    value + C · (half the range of the returns) · √(ln N / n)
+
+where the node has N visits and the edge n. These change only when a simulation backs up through the
+node, so the choice is made there and then. The choices of all levels then overlap in the processor,
+where on the way down each would have to wait for the one before.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcdist.arrays import Floats, Ints
+from mcdist.compiled.kernel import inline, kernel
+from mcdist.compiled.memory import borrowed
+from mcdist.stats.index import ABSENT, HashTable, locate
+
+# An edge's child is a node, or one of these.
+UNLINKED, CHANCE = -1, -2
+# What is proven of a node: nothing, some of its moves, or its value.
+OPEN, FLOORED, SOLVED = range(3)
+# An edge's doubt is 1/√n, or one of these, which settle the choice whatever the values are.
+UNTRIED, PROVEN = 1e30, -1e30
+NEVER = 2**62  # in `Tree.played`
+
+_NODE_FIELDS = [(name, np.uint32) for name in ("first", "count", "choice", "visits", "ply")]
+NODE = np.dtype((np.record, [*_NODE_FIELDS, ("player", np.uint16), ("proof", np.uint16)]))
+_EDGE_FIELDS = [("value", np.float64), ("doubt", np.float32), ("visits", np.uint32)]
+EDGE = np.dtype((np.record, [*_EDGE_FIELDS, ("child", np.int32), ("action", np.uint32)]))
+LATER = np.dtype((np.record, [("value", np.float32), ("visits", np.float32)]))
+
+_LOG_PER_BIT, _BITS_OF_ONE = math.log(2) / 2**23, 127 << 23
+_LEAST_BONUS = 1e-9  # while all returns are equal, this spreads the visits evenly
+_LATER_PRIOR = 8.0  # visits, of value 0
+
+
+class Tree(NamedTuple):
+    table: HashTable  # from a position's hash to its node
+    nodes: Any  # [nodes] NODE
+    floors: Floats  # [nodes, players] the returns of the mover's best proven move
+    edges: Any  # [edges] EDGE; those of a node lie together
+    later: Any  # [edges] LATER: the return when the move was played here or further on (RAVE)
+    edges_used: Ints  # [1]
+    extremes: Floats  # [2] the lowest and the highest return so far
+    # The present simulation:
+    path: Ints  # [depth] nodes
+    rewards: Floats  # [depth, players] on leaving each
+    returns: Floats  # [players] from the end of the path on
+    played: Ints  # [actions] when each was first played, times the players, plus by whom
+    moves: Ints  # [actions] room to list a node's moves
+
+
+class Tuning(NamedTuple):
+    exploration: float
+    gamma: float
+    horizon: int  # steps from the root
+    best_return: float
+    rave_visits: float  # 0 for none
+    expand_at: int  # the visits that an edge needs before its position gets a node
+    knowledge: bool  # whether to use the game's `playout_move` and `worth_trying`
+    transpositions: bool
+    proofs: bool
+
+
+@kernel
+def find(given: Tree, key: int) -> int:
+    return int(locate(borrowed(given).table, (key,), False))
+
+
+@kernel
+def add(given: Tree, key: int, ply: int, player: int, count: int, rave: bool) -> int:
+    """A node for the first `count` of `tree.moves`, or `ABSENT` if the tree is full."""
+    tree = borrowed(given)
+    first = tree.edges_used[0]
+    if first + count > len(tree.edges) or tree.table.size[0] == len(tree.nodes):
+        return ABSENT
+    number = int(locate(tree.table, (key,), True))
+    node, tree.edges_used[0] = tree.nodes[number], first + count
+    node.first, node.count, node.choice, node.visits = first, count, first, 0
+    node.ply, node.player, node.proof = ply, player, OPEN
+    for place in range(count):
+        edge = tree.edges[np.uint32(first + place)]
+        edge.value, edge.doubt, edge.visits = 0.0, 1.0 if rave else UNTRIED, 0
+        edge.child, edge.action = UNLINKED, tree.moves[place]
+        if rave:
+            later = tree.later[np.uint32(first + place)]
+            later.value, later.visits = 0.0, _LATER_PRIOR
+    return number
+
+
+@kernel
+def back_up(given: Tree, tuning: Tuning, depth: int, exact: bool, players: tuple[int, ...]) -> None:
+    """Carry `tree.returns` up the path. They are `exact` if no playout or chance had a part.
+
+    `players` is a tuple so that its length is known when this is compiled.
+    """
+    tree, exact = borrowed(given), exact and tuning.proofs
+    returns, extremes = tree.returns, tree.extremes
+    bonus = max(tuning.exploration * (extremes[1] - extremes[0]) / 2, _LEAST_BONUS)
+    for climbed in range(depth):
+        level = np.uint32(depth - 1 - climbed)
+        number = tree.path[level]
+        node = tree.nodes[number]
+        edge = tree.edges[node.choice]
+        for player in range(len(players)):
+            returns[player] = tree.rewards[level, player] + tuning.gamma * returns[player]
+        gain = returns[node.player]
+        node.visits += 1
+        edge.visits += 1
+        share = 1 / edge.visits
+        edge.value += (gain - edge.value) * share
+        edge.doubt = math.sqrt(np.float32(share))
+
+        if exact and edge.child != CHANCE:
+            _prove(tree, tuning, number)
+        exact = node.proof == SOLVED
+        # Proven moves are not played again, but the mover could always fall back on the best.
+        if node.proof != OPEN and (exact or edge.value < tree.floors[number, node.player]):
+            for player in range(len(players)):
+                returns[player] = tree.floors[number, player]
+
+        weight = bonus * math.sqrt(_log(node.visits + 1))
+        if tuning.rave_visits:
+            tree.played[edge.action] = node.player
+            node.choice = _choose_by_rave(tree, tuning, node, weight, gain, len(players))
+        else:
+            node.choice = _choose(tree, node, weight)
+    for player in range(len(players)):
+        extremes[0] = min(extremes[0], returns[player])
+        extremes[1] = max(extremes[1], returns[player])
+
+
+@inline
+def _choose(tree: Tree, node: Any, weight: float) -> Any:
+    best, highest = node.first, -math.inf
+    for place in range(node.count):
+        number = np.uint32(node.first + place)
+        score = tree.edges[number].value + weight * tree.edges[number].doubt
+        best = number if score > highest else best
+        highest = score if score > highest else highest
+    return best
+
+
+@inline
+def _choose_by_rave(
+    tree: Tree, tuning: Tuning, node: Any, weight: float, gain: float, players: int
+) -> Any:
+    """Credit each move that the mover went on to play, and choose as Gelly and Silver do: by a
+    blend that begins with those many biased returns, and shifts to the move's own."""
+    best, highest, fading = node.first, -math.inf, 1 / tuning.rave_visits
+    for place in range(node.count):
+        number = np.uint32(node.first + place)
+        edge, later = tree.edges[number], tree.later[number]
+        when = tree.played[edge.action]
+        credited = (when != NEVER) & (when % players == node.player)
+        later.visits += credited
+        later.value += credited * (gain - later.value) / later.visits
+        blend = later.visits / (later.visits + edge.visits * (1 + later.visits * fading))
+        score = edge.value + blend * (later.value - edge.value) + weight * edge.doubt
+        if score > highest:
+            best, highest = number, score
+    return best
+
+
+@inline
+def _prove(tree: Tree, tuning: Tuning, number: int) -> None:
+    """The node's chosen move is worth just what came back. With that the node is solved, if no
+    move could be better or none is left in doubt."""
+    node = tree.nodes[number]
+    edge, floor = tree.edges[node.choice], tree.floors[number]
+    edge.value, edge.doubt = tree.returns[node.player], PROVEN
+    if node.proof == OPEN or edge.value > floor[node.player]:
+        for player in range(len(floor)):
+            floor[player] = tree.returns[player]
+    proven = 0
+    for other in range(node.first, node.first + node.count):
+        proven += tree.edges[other].doubt < 0
+    solved = proven == node.count or floor[node.player] >= tuning.best_return
+    node.proof = SOLVED if solved else FLOORED
+
+
+@inline
+def _log(count: int) -> Any:
+    """Within 0.06 of the logarithm, which a float's exponent and mantissa nearly spell out."""
+    return (np.float32(count).view(np.int32) - _BITS_OF_ONE) * _LOG_PER_BIT
