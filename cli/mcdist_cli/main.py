@@ -183,7 +183,7 @@ def integrate(**arguments: Any) -> None:
 @options.model
 @options.as_json
 def check(as_json: bool, **arguments: Any) -> None:
-    """Test a model against the contract, and say how to mend what fails."""
+    """Test a model or a game against its contract, and say how to mend what fails."""
     from mcdist_cli import render
 
     report = mcdist.check(**arguments)

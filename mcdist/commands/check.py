@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcdist.commands.check_game import game_tests
 from mcdist.compiled.stream import Stream, generator
 from mcdist.episodes.player import Player, Rules
 from mcdist.episodes.policy import Policy
 from mcdist.errors import InputError, McdistError, RunError
+from mcdist.games.contract import Game
+from mcdist.games.referee import Referee
 from mcdist.jobs.task import UNSEEDED, Task
-from mcdist.models.catalog import open_model
+from mcdist.models.catalog import open_either
 from mcdist.models.space import Space
 from mcdist.stats.agreement import agrees
 from mcdist.stats.index import ABSENT
@@ -50,8 +53,11 @@ def check(
     params: Mapping[str, Any] | None = None,
     bins: str | None = None,
 ) -> Report:
-    """Test a model against the contract. A model that cannot even be loaded raises an error."""
-    space = open_model(model, params, bins)
+    """Test a model or a game against its contract. One that cannot be loaded is an error."""
+    opened, name = open_either(model, params, bins)
+    if isinstance(opened, Game):
+        return _tried(Report(name), game_tests(Referee(opened, name), gamma))
+    space = Space(opened, name)
     task, report = Task(space, gamma), Report(space.name)
     before = copy.deepcopy(_attributes(space))
     try:
@@ -70,16 +76,21 @@ def check(
         "it compiles, to the same effect": lambda: _compiles_alike(space, bool(report.problems)),
         "episodes end, or are discounted": lambda: _ends(task),
     }
+    report.notes = task.notes(0)
+    return _tried(report, tests)
+
+
+def _tried(report: Report, tests: Mapping[str, Callable[[], bool]]) -> Report:
+    """A test raises an error that says what is wrong, or returns whether it applies."""
     for name, test in tests.items():
         try:
-            with blamed(space.name):
+            with blamed(report.model):
                 applies = test()
         except McdistError as error:
             if str(error) not in report.problems:
                 report.problems.append(str(error))
         else:
             report.passed += [name] * applies
-    report.notes = task.notes(0)
     return report
 
 

@@ -48,7 +48,7 @@ def globals_read(function: FunctionType) -> dict[str, Any]:
 
 
 def members_read(module: ModuleType, names: list[str]) -> dict[str, Any]:
-    return {name: vars(module)[name] for name in names if name in vars(module)}
+    return {name: getattr(module, name) for name in names if hasattr(module, name)}
 
 
 def fingerprint(value: Any) -> str:

@@ -6,6 +6,7 @@ Python holds a kernel's arguments until the kernel returns, which is what makes 
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.np.numpy_support import carray
@@ -30,6 +31,24 @@ def bare(parts: Any) -> tuple[Any, ...]:
 def on_stack(numbers: tuple[float, ...]) -> Any:
     """A tuple as an array. In a kernel it allocates nothing, and lasts as long as its caller."""
     return np.array(numbers)
+
+
+def prefetch(array: Any, place: int) -> None:
+    """Have the processor fetch an item that will soon be needed."""
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, place: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        item = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        how = [cgutils.int32_t(each) for each in (0, 3, 1)]  # to read, into all caches, as data
+        kind = ir.FunctionType(ir.VoidType(), [item.type, *(each.type for each in how)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [item, *how])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), build
 
 
 @intrinsic
@@ -83,4 +102,5 @@ def _bare(_: Any, parts: Any) -> Any:
 
 
 overload(borrowed)(lambda bound: lambda bound: _borrowed(bound))
+overload(prefetch)(lambda array, place: lambda array, place: _prefetch(array, place))
 overload(bare)(lambda parts: lambda parts: _bare(parts))

@@ -1,7 +1,7 @@
 """A game's state, whatever it is made of: a hash of it, and a fresh copy to play on."""
 
 from collections.abc import Iterator, Mapping, Set
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba import types
@@ -47,7 +47,7 @@ def _content(value: Any) -> Any:
         return _content(list(value.items()))
     if isinstance(value, tuple | list):
         return [_content(each) for each in value]
-    if type(value).__repr__ is object.__repr__ or hasattr(value, "__dict__"):
+    if hasattr(value, "__dict__") or hasattr(value, "__slots__"):
         return _content(value.__reduce_ex__(2)[1:3])
     return value.item() if isinstance(value, np.generic) else value
 
@@ -62,7 +62,7 @@ def _digest(value: Any, salt: Any) -> Any:
         return np.int64(mixed ^ (mixed >> np.uint64(31)))
 
     def of_array(value: Any, salt: Any) -> Any:
-        mixed = np.int64(salt)
+        mixed: Any = np.int64(salt)
         for item in value.flat:
             mixed = digest(item, mixed)
         return mixed
@@ -84,7 +84,7 @@ def _digest(value: Any, salt: Any) -> Any:
 def _copy_arrays(_: Any, state: Any, spare: Any) -> Any:
     def arrays(kind: Any, path: tuple[int, ...]) -> Iterator[tuple[Any, tuple[int, ...]]]:
         if isinstance(kind, types.BaseTuple):
-            for place, part in enumerate(kind.types):
+            for place, part in enumerate(cast(Any, kind)):
                 yield from arrays(part, (*path, place))
         elif isinstance(kind, types.Array):
             yield kind, path
@@ -121,7 +121,7 @@ def _floats(_: Any, rewards: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = [
             context.cast(builder, builder.extract_value(arguments[0], place), part, types.float64)
-            for place, part in enumerate(rewards.types)
+            for place, part in enumerate(cast(Any, rewards))
         ]
         return context.make_tuple(builder, kind, values)
 

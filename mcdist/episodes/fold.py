@@ -13,15 +13,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcdist.arrays import Bools, Floats, Ints
+from mcdist.arrays import Bools, Floats, Ints, record
 from mcdist.compiled.kernel import inline, kernel
 from mcdist.episodes.player import Episodes
 from mcdist.stats.moments import Moments, no_moments, of_sample, rescale
 
 _SHIFT = 200  # a ratio is kept within 2^±200, and the rest of its exponent is counted apart
 _TINY, _HUGE = 2.0**-_SHIFT, 2.0**_SHIFT
-_FLOATS = [(name, np.float64) for name in ("x", "r", "value", "scale")]
-_VISITS = np.dtype((np.record, [("episode", np.int64), *_FLOATS]))
+_VISITS = record(episode="i8", x="f8", r="f8", value="f8", scale="f8")
 
 
 class Estimator(NamedTuple):
@@ -109,7 +108,7 @@ def _fold(
         # machines, a store to an address that is still being worked out stalls all that follows.
         place, coming = coming, row_of_pair[pairs[np.uint64(max(len(pairs) - 2 - backwards, 0))]]
         pair, goes_on = pairs[step], carried[last[step]]
-        episode -= np.int64(last[step])
+        episode -= int(np.int64(last[step]))
         gain = rewards[step] + (gamma * goes_on) * gain
         returns.value[np.uint64(episode)] = value = gain
         weight, weight_scale = 1.0, 0.0

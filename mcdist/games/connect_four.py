@@ -47,10 +47,9 @@ class ConnectFour(Game):
 
     def step(self, state: State, column: int, _: Stream) -> tuple[State, tuple[float, float], bool]:
         stone = (state.stones + _BOTTOM) & 0xFF << 8 * column
-        stones, won = state.stones | stone, stone & state.own_threats != 0
-        threats, rival = _threats(state.own | stone), state.stones ^ state.own
-        after = State(rival, stones, state.rival_threats, threats, 1 - state.player)
-        return after, victory(state.player, won), won | (stones == _BOARD)
+        if stone & state.own_threats:
+            return _after(state, stone), victory(state.player, True), True
+        return _after(state, stone), (0.0, 0.0), state.stones | stone == _BOARD
 
     def worth_trying(self, state: State, column: int) -> bool:
         return _sensible(state) >> 8 * column & 0xFF != 0
@@ -69,6 +68,11 @@ class ConnectFour(Game):
         noughts = state.own if state.player else state.stones ^ state.own
         marks = [".XO"[(state.stones >> cell & 1) + (noughts >> cell & 1)] for cell in range(56)]
         return "\n".join([*(" ".join(marks[row::8]) for row in range(5, -1, -1)), "1 2 3 4 5 6 7"])
+
+
+def _after(state: State, stone: int) -> State:
+    rival, threats = state.stones ^ state.own, _threats(state.own | stone)
+    return State(rival, state.stones | stone, state.rival_threats, threats, 1 - state.player)
 
 
 def _threats(stones: int) -> int:

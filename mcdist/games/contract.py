@@ -26,7 +26,7 @@ class Game:
     """The most that a player can gain from any position on: 1 if only winning pays. A move that
     is proven to reach it settles its position."""
     default_gamma: Any = 1.0
-    default_exploration: Any = 0.7
+    default_exploration: Any = 1.2
     rave_visits: Any = 0
     """For a game where a move is about as good whenever it is played: the visits at which a move's
     own value counts as much as that of playing it later on. 0 leaves the latter out."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcdist.arrays import record
 from mcdist.compiled.stream import Stream
 from mcdist.errors import InputError
 from mcdist.games.contract import Game, victory
@@ -17,16 +18,19 @@ from mcdist.games.contract import Game, victory
 BLACK, WHITE, EMPTY, EDGE = range(4)
 _COLUMNS = "ABCDEFGHJKLMNOPQRST"
 _NO_KO = 0
-_FIELDS = (
-    "color",
-    "around",  # the neighbours of each color, in four bits each; an edge is both black and white
-    "chain",  # the point that keeps the chain's counts
-    "next",  # the next stone around the chain; when scoring, the colors that reach an empty point
-    *("stones", "liberties", "liberty_sum", "liberty_squares"),
-    "vacant",  # this column is the list of the empty points
-    "place",  # and this is a point's place in that list
+_POINT = record(
+    color="i4",
+    around="i4",  # the neighbours of each color, in four bits each; an edge is black and white
+    chain="i4",  # the point that keeps the chain's four counts
+    stones="i4",
+    liberties="i4",
+    liberty_sum="i4",
+    liberty_squares="i4",
+    next="i4",  # the next stone around the chain
+    reach="i4",  # in scoring: 1 if black is here or can be reached, and 2 if white
+    vacant="i4",  # this column is the list of the empty points
+    place="i4",  # and this is a point's place in that list
 )
-_POINT = np.dtype((np.record, [(name, np.int32) for name in _FIELDS]))
 
 
 class State(NamedTuple):
@@ -86,7 +90,7 @@ class Go(Game):
         return action == self._pass or not self._is_eye(state, self._points[action])
 
     def random_move(self, state: State, rng: Stream) -> int:
-        """The first point, from a random place in the list, that is legal and no eye of one's own."""
+        """From a random place in the list, the first legal point that is no eye of one's own."""
         place = rng.integers(state.vacancies)
         for _ in range(state.vacancies):
             point = state.board[place].vacant
@@ -111,18 +115,18 @@ class Go(Game):
         """Black's stones, and the empty points that only they reach, less White's and the komi."""
         board, spreading = state.board, True
         for point in self._points:
-            board[point].next = (1, 2, 0)[board[point].color]
+            board[point].reach = (1, 2, 0)[board[point].color]
         while spreading:
             spreading = False
             for place in range(state.vacancies):
                 point = board[board[place].vacant]
-                before = point.next
+                before = point.reach
                 for near in self._neighbours(board[place].vacant):
-                    point.next |= board[near].next
-                spreading |= point.next != before
+                    point.reach |= board[near].reach
+                spreading |= point.reach != before
         lead = 0
         for point in self._points:
-            lead += (0, 1, -1, 0)[board[point].next]
+            lead += (0, 1, -1, 0)[board[point].reach]
         return lead - self.komi
 
     def identity(self, state: State) -> tuple[Any, ...]:
@@ -149,7 +153,7 @@ class Go(Game):
         return lives and point != state.ko
 
     def _is_eye(self, state: State, point: int) -> bool:
-        """Surrounded by the mover, with too few of the rival's stones at its corners to be false."""
+        """Surrounded by the mover, with too few rival stones at its corners to be false."""
         board, rivals, at_edge = state.board, 0, False
         if _count(board[point], state.player) < 4:
             return False

@@ -1,4 +1,4 @@
-"""Keeps a game's positions in plain Python: reads moves, plays them, and holds it to the contract."""
+"""Keeps a game in plain Python: reads moves, plays them, and holds it to the contract."""
 
 import functools
 import math
@@ -14,7 +14,7 @@ from mcdist.compiled.stream import Stream, generator
 from mcdist.errors import InputError, listing
 from mcdist.games.contract import Game
 from mcdist.games.solitaire import Solitaire
-from mcdist.limits import MAX_PLAYERS
+from mcdist.limits import MAX_MOVES_OF_A_GAME, MAX_PLAYERS
 from mcdist.models.contract import whole_numbers
 from mcdist.models.space import name_actions
 from mcdist.usercode import blamed
@@ -41,6 +41,10 @@ class Referee:
     def __init__(self, game: Game, name: str) -> None:
         self.game, self.name = game, name
         self._labels = {str(label).casefold() for label in name_actions(name, game.actions)}
+        if game.action_count > MAX_MOVES_OF_A_GAME:
+            raise InputError(
+                f"{name} has over {MAX_MOVES_OF_A_GAME:,} actions, which is the limit."
+            )
         if game.players not in range(1, MAX_PLAYERS + 1):
             raise InputError(f"{name}.players must be from 1 to {MAX_PLAYERS}.")
 

@@ -62,7 +62,10 @@ class Verdicts:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        return [Verdict(**each | {"root": Root(**each["root"])}) for each in self._verdicts]
+        return [
+            Verdict(Root(**each["root"]), each["trees"], each["agreeing"])
+            for each in self._verdicts
+        ]
 
     def planned(self) -> int:
         return self._batches

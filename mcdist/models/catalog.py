@@ -37,7 +37,7 @@ def open_model(
 ) -> Space:
     """`source` is a name as on the command line, a model or a Gymnasium environment, or a class
     or function that makes one. `settings` are its parameters."""
-    model, name = _open(source, settings, bins)
+    model, name = open_either(source, settings, bins)
     if isinstance(model, Game):
         raise InputError(f"{name} is a game, which is for search, play and match.")
     return Space(model, name)
@@ -45,11 +45,11 @@ def open_model(
 
 def open_game(source: Any, settings: Mapping[str, Any] | None = None) -> Referee:
     """Like `open_model`. A model becomes a game for one."""
-    game, name = _open(source, settings, None)
+    game, name = open_either(source, settings, None)
     return Referee(game if isinstance(game, Game) else Solitaire(Space(game, name)), name)
 
 
-def _open(
+def open_either(
     source: Any, settings: Mapping[str, Any] | None, bins: str | None
 ) -> tuple[Model | Game, str]:
     source = os.fspath(source) if isinstance(source, os.PathLike) else source

@@ -19,12 +19,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mcdist.arrays import Floats, Ints, Keys
+from mcdist.arrays import Floats, Ints, Keys, record
 from mcdist.compiled.kernel import inline, kernel
 from mcdist.stats.index import Index
 
 FIELDS = ("episodes", "center", "x", "r", "xx", "xr", "rr", "lowest", "highest", "scale")
-MOMENTS = np.dtype((np.record, [(name, np.float64) for name in FIELDS]))
+MOMENTS = record(**dict.fromkeys(FIELDS, "f8"))
 Moments: TypeAlias = NDArray[Any]
 
 

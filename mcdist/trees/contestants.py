@@ -101,8 +101,8 @@ def _read(text: str) -> tuple[str, dict[str, Any]]:
         key, _, value = word.partition("=")
         key = key.replace("-", "_")
         try:
-            read = {"merge": str, "without": lambda names: names.split("+")}.get(key, float)
-            changes[key] = read(value)
+            words_for = {"merge": value, "without": value.split("+")}
+            changes[key] = words_for[key] if key in words_for else float(value)
         except ValueError:
             raise InputError(f"In the engine {text!r}, {word!r} should be KEY=NUMBER.") from None
     return kind, changes

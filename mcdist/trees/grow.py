@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mcdist.compiled.kernel import inline, kernel
-from mcdist.compiled.memory import borrowed
+from mcdist.compiled.memory import borrowed, prefetch
 from mcdist.compiled.states import digest, floats, renewed
 from mcdist.compiled.stream import Stream, draws, open_stream, save_stream
 from mcdist.stats.index import ABSENT
@@ -65,36 +65,41 @@ def _select(
 ) -> tuple[Any, int, bool]:
     """Go down to the tree's edge. Returns the state there, its depth, and whether its value is
     known, which is then in `tree.returns`."""
-    node, depth = root, 0
+    number, depth = root, 0
     while True:
-        choice = tree.nodes[np.uint32(node)].choice
-        edge = tree.edges[choice]
-        untried = edge.visits == 0
-        before = draws(rng) if untried else 0
-        state, given, done = game.step(state, int(edge.action), rng)
-        if untried and draws(rng) != before:
-            edge.child = CHANCE
-        tree.path[depth], rewards = node, floats(given)
+        node = tree.nodes[np.uint32(number)]
+        prefetch(tree.edges, node.choice)
+        before = draws(rng) if node.child == UNLINKED else 0
+        state, given, done = game.step(state, int(node.action), rng)
+        tree.path[depth], rewards = number, floats(given)
         for player in range(len(rewards)):
             tree.rewards[depth, player] = rewards[player]
         depth += 1
+        if node.child == UNLINKED and draws(rng) != before:
+            node.child = tree.edges[node.choice].child = CHANCE
         if done or depth == tuning.horizon:
             return state, depth, True
-
-        node = edge.child
-        if node < 0 and edge.visits >= tuning.expand_at and depth < len(tree.path):
-            salt = ply + depth if tuning.transpositions else -1 - int(choice)
-            key = digest(game.identity(state), salt)
-            node = find(tree, key)
-            if node == ABSENT:
-                node = _expand(game, tree, tuning, state, key, ply + depth, tuning.knowledge, dice)
-            if edge.child == UNLINKED:
-                edge.child = node
-        if node < 0 or depth == len(tree.path):
+        if depth == len(tree.path):
             return state, depth, False
-        if tree.nodes[np.uint32(node)].proof == SOLVED:
+
+        number = node.child
+        if number < 0:
+            if tree.edges[node.choice].visits < tuning.expand_at:
+                return state, depth, False
+            salt = ply + depth if tuning.transpositions else -1 - int(node.choice)
+            key = digest(game.identity(state), salt)
+            number = find(tree, key)
+            if number == ABSENT:
+                number = _expand(
+                    game, tree, tuning, state, key, ply + depth, tuning.knowledge, dice
+                )
+            if number == ABSENT:
+                return state, depth, False
+            if node.child == UNLINKED:
+                node.child = tree.edges[node.choice].child = number
+        if tree.nodes[np.uint32(number)].proof == SOLVED:
             for player in range(len(rewards)):
-                tree.returns[player] = tree.floors[node, player]
+                tree.returns[player] = tree.floors[number, player]
             return state, depth, True
 
 
@@ -129,7 +134,8 @@ def _play_out(game: Any, tree: Tree, tuning: Tuning, state: Any, depth: int, rng
         state, given, done = game.step(state, action, rng)
         rewards = floats(given)
         for player in range(len(rewards)):
-            tree.returns[player] += discount * rewards[player]
+            if rewards[player]:
+                tree.returns[player] += discount * rewards[player]
         if done:
             return False
         discount *= tuning.gamma

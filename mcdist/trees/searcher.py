@@ -27,10 +27,14 @@ _LONGEST_CALL = 0.05  # seconds; the clock and Ctrl-C are heeded only between ca
 
 
 class Searcher:
-    def __init__(self, referee: Referee, settings: Settings, megabytes: float) -> None:
+    def __init__(
+        self, referee: Referee, settings: Settings, megabytes: float, compiled: bool = True
+    ) -> None:
         self._referee, self._settings, self._megabytes = referee, settings, megabytes
         self._tuning, game = settings.tuning(referee), referee.game
-        self._runner = Runner(game, GAME_METHODS, game.compiled, referee.name, UNCOMPILED)
+        self._runner = Runner(
+            game, GAME_METHODS, compiled and game.compiled, referee.name, UNCOMPILED
+        )
         self._warm = False
         self._index, rave = Index(1), self._tuning.rave_visits > 0
         width, players, actions = referee.shape.width, game.players, game.action_count
@@ -45,7 +49,7 @@ class Searcher:
             edges=np.empty(edges, EDGE),
             later=np.empty(edges * rave, LATER),
             edges_used=np.zeros(1, np.int64),
-            extremes=np.array([math.inf, -math.inf]),
+            spread=np.zeros(3),
             path=np.empty(_DEEPEST, np.uint32),
             rewards=np.empty((_DEEPEST, players)),
             returns=np.empty(players),
@@ -63,7 +67,7 @@ class Searcher:
 
     def clear(self) -> None:
         self._index = Index(1)
-        self._tree.edges_used[0], self._tree.extremes[:] = 0, (math.inf, -math.inf)
+        self._tree.edges_used[0] = self._tree.spread[:] = 0
 
     def search(
         self,
@@ -146,6 +150,7 @@ class Searcher:
         moved = nodes["first"] - (counts.cumsum() - counts)
         edges = np.repeat(moved, counts) + np.arange(counts.sum())
         nodes["first"], nodes["choice"] = nodes["first"] - moved, nodes["choice"] - moved
+        nodes["child"] = renumbered[nodes["child"]]
         tree.nodes[: len(kept)], tree.floors[: len(kept)] = nodes, tree.floors[kept]
         for column in (tree.edges, tree.later) if len(tree.later) else (tree.edges,):
             column[: len(edges)] = column[edges]

@@ -22,6 +22,8 @@ REFINEMENTS = ("knowledge", "proofs", "rave", "transpositions")
 _NEGLIGIBLE = 1e-4  # a discount that no longer sways a choice
 _DEFAULT_STEPS, _TREE_STEPS = 3e7, 1.2e8
 _PYTHON_SLOWER = 200
+_PATIENCE = 1 / 8
+_EXPAND_AT = 8  # where a playout costs less than a node's memory; in Python, nothing does
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,14 @@ class Settings:
         ):
             if (count := getattr(self, name)) is not None:
                 vars(self)[name] = whole(f"--{name.replace('_', '-')}", count, most=most)
-        for name, value, least, most in (
+        for name, value, low, high in (
             ("max-time", self.max_time, 1e-4, 1e7),
             ("exploration", self.exploration, 0, 1e6),
             ("memory", self.memory, 0.01, 65536),
             ("gamma", self.gamma, 0, 1),
         ):
-            if value is not None and not least <= value <= most:
-                raise InputError(f"--{name} must be from {least:g} to {most:g}, not {value:g}.")
+            if value is not None and not low <= value <= high:
+                raise InputError(f"--{name} must be from {low:g} to {high:g}, not {value:g}.")
         check_choice("--merge", self.merge, get_args(Merge))
         for name in self.without:
             check_choice("--without", name, REFINEMENTS)
@@ -121,7 +123,8 @@ class Settings:
             horizon=self.max_steps or horizon,
             best_return=float(game.best_return),
             rave_visits=rave_visits,
-            expand_at=1 + referee.shape.width // 8 * game.compiled,
+            expand_at=_EXPAND_AT if game.compiled and not self.plain else 1,
+            patience=0.0 if self.plain or rave_visits else _PATIENCE,
             knowledge=self.uses("knowledge"),
             transpositions=self.uses("transpositions"),
             proofs=self.uses("proofs"),

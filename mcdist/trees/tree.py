@@ -6,11 +6,14 @@ two orders of the same moves share one node, and no path can loop.
 
 UCT takes the edge with the highest
 
-    value + C · (half the range of the returns) · √(ln N / n)
+    value + C · σ · √(ln N / n)
 
-where the node has N visits and the edge n. These change only when a simulation backs up through the
-node, so the choice is made there and then. The choices of all levels then overlap in the processor,
-where on the way down each would have to wait for the one before.
+where the node has N visits and the edge n, and σ is the standard deviation of all returns at the
+root, so that C suits rewards of any size. The counts change only when a simulation backs up through
+the node, so the choice is made there and then. The choices of all levels then overlap in the
+processor, where on the way down each would have to wait for the one before. And since one more
+visit hardly moves the score of an edge that has thousands, a choice stands until they have grown by
+a share.
 """
 
 import math
@@ -18,7 +21,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcdist.arrays import Floats, Ints
+from mcdist.arrays import Floats, Ints, record
 from mcdist.compiled.kernel import inline, kernel
 from mcdist.compiled.memory import borrowed
 from mcdist.stats.index import ABSENT, HashTable, locate
@@ -31,11 +34,20 @@ OPEN, FLOORED, SOLVED = range(3)
 UNTRIED, PROVEN = 1e30, -1e30
 NEVER = 2**62  # in `Tree.played`
 
-_NODE_FIELDS = [(name, np.uint32) for name in ("first", "count", "choice", "visits", "ply")]
-NODE = np.dtype((np.record, [*_NODE_FIELDS, ("player", np.uint16), ("proof", np.uint16)]))
-_EDGE_FIELDS = [("value", np.float64), ("doubt", np.float32), ("visits", np.uint32)]
-EDGE = np.dtype((np.record, [*_EDGE_FIELDS, ("child", np.int32), ("action", np.uint32)]))
-LATER = np.dtype((np.record, [("value", np.float32), ("visits", np.float32)]))
+NODE = record(
+    first="u4",  # its edges
+    count="u2",
+    player="u1",
+    proof="u1",
+    visits="u4",
+    ply="u4",
+    choice="u4",  # the edge to take next
+    patience="u4",  # the further visits for which that choice stands
+    action="u4",  # these two repeat the chosen edge's, to spare the way down a wait for memory
+    child="i4",
+)
+EDGE = record(value="f8", doubt="f4", visits="u4", child="i4", action="u4")
+LATER = record(value="f4", visits="f4")
 
 _LOG_PER_BIT, _BITS_OF_ONE = math.log(2) / 2**23, 127 << 23
 _LEAST_BONUS = 1e-9  # while all returns are equal, this spreads the visits evenly
@@ -49,7 +61,7 @@ class Tree(NamedTuple):
     edges: Any  # [edges] EDGE; those of a node lie together
     later: Any  # [edges] LATER: the return when the move was played here or further on (RAVE)
     edges_used: Ints  # [1]
-    extremes: Floats  # [2] the lowest and the highest return so far
+    spread: Floats  # [3] the count, mean and sum of squared deviations of the root's returns
     # The present simulation:
     path: Ints  # [depth] nodes
     rewards: Floats  # [depth, players] on leaving each
@@ -65,6 +77,7 @@ class Tuning(NamedTuple):
     best_return: float
     rave_visits: float  # 0 for none
     expand_at: int  # the visits that an edge needs before its position gets a node
+    patience: float  # a chosen edge is kept until its visits have grown by this share
     knowledge: bool  # whether to use the game's `playout_move` and `worth_trying`
     transpositions: bool
     proofs: bool
@@ -85,7 +98,8 @@ def add(given: Tree, key: int, ply: int, player: int, count: int, rave: bool) ->
     number = int(locate(tree.table, (key,), True))
     node, tree.edges_used[0] = tree.nodes[number], first + count
     node.first, node.count, node.choice, node.visits = first, count, first, 0
-    node.ply, node.player, node.proof = ply, player, OPEN
+    node.ply, node.player, node.proof, node.patience = ply, player, OPEN, 0
+    node.action, node.child = tree.moves[0], UNLINKED
     for place in range(count):
         edge = tree.edges[np.uint32(first + place)]
         edge.value, edge.doubt, edge.visits = 0.0, 1.0 if rave else UNTRIED, 0
@@ -103,8 +117,8 @@ def back_up(given: Tree, tuning: Tuning, depth: int, exact: bool, players: tuple
     `players` is a tuple so that its length is known when this is compiled.
     """
     tree, exact = borrowed(given), exact and tuning.proofs
-    returns, extremes = tree.returns, tree.extremes
-    bonus = max(tuning.exploration * (extremes[1] - extremes[0]) / 2, _LEAST_BONUS)
+    returns, spread = tree.returns, tree.spread
+    bonus = max(tuning.exploration * math.sqrt(spread[2] / (spread[0] + 1)), _LEAST_BONUS)
     for climbed in range(depth):
         level = np.uint32(depth - 1 - climbed)
         number = tree.path[level]
@@ -115,9 +129,7 @@ def back_up(given: Tree, tuning: Tuning, depth: int, exact: bool, players: tuple
         gain = returns[node.player]
         node.visits += 1
         edge.visits += 1
-        share = 1 / edge.visits
-        edge.value += (gain - edge.value) * share
-        edge.doubt = math.sqrt(np.float32(share))
+        edge.value += (gain - edge.value) / edge.visits
 
         if exact and edge.child != CHANCE:
             _prove(tree, tuning, number)
@@ -127,19 +139,32 @@ def back_up(given: Tree, tuning: Tuning, depth: int, exact: bool, players: tuple
             for player in range(len(players)):
                 returns[player] = tree.floors[number, player]
 
-        weight = bonus * math.sqrt(_log(node.visits + 1))
-        if tuning.rave_visits:
-            tree.played[edge.action] = node.player
-            node.choice = _choose_by_rave(tree, tuning, node, weight, gain, len(players))
+        if node.patience:
+            node.patience -= 1
         else:
-            node.choice = _choose(tree, node, weight)
+            _choose(tree, tuning, node, bonus, gain, len(players))
     for player in range(len(players)):
-        extremes[0] = min(extremes[0], returns[player])
-        extremes[1] = max(extremes[1], returns[player])
+        spread[0], deviation = spread[0] + 1, returns[player] - spread[1]
+        spread[1] += deviation / spread[0]
+        spread[2] += deviation * (returns[player] - spread[1])
 
 
 @inline
-def _choose(tree: Tree, node: Any, weight: float) -> Any:
+def _choose(tree: Tree, tuning: Tuning, node: Any, bonus: float, gain: float, players: int) -> None:
+    edge, weight = tree.edges[node.choice], bonus * math.sqrt(_log(node.visits + 1))
+    if edge.doubt > 0:
+        edge.doubt = 1 / math.sqrt(np.float32(edge.visits))
+    if tuning.rave_visits:
+        tree.played[edge.action] = node.player
+        node.choice = _best_by_rave(tree, tuning, node, weight, gain, players)
+    else:
+        node.choice = _best(tree, node, weight)
+    edge = tree.edges[node.choice]
+    node.action, node.child, node.patience = edge.action, edge.child, edge.visits * tuning.patience
+
+
+@inline
+def _best(tree: Tree, node: Any, weight: float) -> Any:
     best, highest = node.first, -math.inf
     for place in range(node.count):
         number = np.uint32(node.first + place)
@@ -150,7 +175,7 @@ def _choose(tree: Tree, node: Any, weight: float) -> Any:
 
 
 @inline
-def _choose_by_rave(
+def _best_by_rave(
     tree: Tree, tuning: Tuning, node: Any, weight: float, gain: float, players: int
 ) -> Any:
     """Credit each move that the mover went on to play, and choose as Gelly and Silver do: by a
@@ -176,7 +201,7 @@ def _prove(tree: Tree, tuning: Tuning, number: int) -> None:
     move could be better or none is left in doubt."""
     node = tree.nodes[number]
     edge, floor = tree.edges[node.choice], tree.floors[number]
-    edge.value, edge.doubt = tree.returns[node.player], PROVEN
+    edge.value, edge.doubt, node.patience = tree.returns[node.player], PROVEN, 0
     if node.proof == OPEN or edge.value > floor[node.player]:
         for player in range(len(floor)):
             floor[player] = tree.returns[player]
