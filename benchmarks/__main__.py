@@ -1,8 +1,8 @@
 import importlib
 import sys
 
-PARTS = ("speed", "scaling", "methods", "models")
-SLOW_PARTS = ("accuracy",)
+PARTS = ("speed", "scaling", "methods", "models", "search")
+SLOW_PARTS = ("accuracy", "strength")
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS + SLOW_PARTS:
