@@ -4,13 +4,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint bench
+.PHONY: demo test faults lint bench wheel
 
 demo: $(VENV)/.installed
 	$(BIN)/mcdist control blackjack --episodes 1e8 --workers 2 --ship trajectories
 
 test: $(VENV)/.developing
 	$(BIN)/pytest
+
+# The fault harness at full length. It needs root.
+faults: $(VENV)/.developing
+	MCDIST_FAULT_RUNS=100 $(BIN)/pytest tests/cluster/test_faults.py
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
@@ -21,6 +25,10 @@ lint: $(VENV)/.developing
 # One part alone: make bench PARTS=speed
 bench: $(VENV)/.developing
 	$(BIN)/python -m benchmarks $(PARTS)
+
+# For the launcher files in cluster/.
+wheel: $(VENV)/.installed
+	$(BIN)/uv build --quiet --wheel --python $(BIN)/python
 
 $(VENV)/.installed: pyproject.toml
 	test -x $(BIN)/uv || { $(PYTHON) -m venv $(VENV) && $(BIN)/pip install --quiet uv; }

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from mcdist.commands.integrate import area, integrate, pi
     from mcdist.commands.match import match
     from mcdist.commands.predict import predict
+    from mcdist.commands.resume import resume
     from mcdist.commands.search import Engine, search
     from mcdist.commands.solve import solve
     from mcdist.engine.executor import Executor
     from mcdist.errors import InputError, RunError
+    from mcdist.files.runs import show
     from mcdist.games.contract import Game, victory
     from mcdist.models.contract import Model
     from mcdist.models.table import Table
@@ -39,7 +41,9 @@ _HOMES = {
     "match": "commands.match",
     "pi": "commands.integrate",
     "predict": "commands.predict",
+    "resume": "commands.resume",
     "search": "commands.search",
+    "show": "files.runs",
     "solve": "commands.solve",
     "victory": "games.contract",
 }
@@ -60,7 +64,9 @@ __all__ = [
     "match",
     "pi",
     "predict",
+    "resume",
     "search",
+    "show",
     "solve",
     "victory",
 ]

@@ -2,6 +2,11 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mcdist.engine.job import Progress
 
 
 class McdistError(Exception):
@@ -21,6 +26,18 @@ ENDLESS_ADVICE = "Use a --gamma below 1, or ask for the first T steps with --max
 
 class RunError(McdistError, RuntimeError):
     """A run began and failed."""
+
+
+class DamageError(RunError):
+    """A message or a checkpoint is not as it was written."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a run that is being saved: how far it got, and where to resume it."""
+
+    def __init__(self, progress: "Progress", folder: Path | None) -> None:
+        super().__init__(f"resume it from {folder}" if folder else "nothing was saved")
+        self.progress, self.folder = progress, folder
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

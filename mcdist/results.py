@@ -4,7 +4,8 @@ import dataclasses
 import functools
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcdist.arrays import Keys
-from mcdist.engine.learner import Books
+from mcdist.engine.books import Books
+from mcdist.engine.job import Progress
 from mcdist.models.contract import Label
 from mcdist.models.space import Space
 from mcdist.stats.estimate import Estimate, Estimates
@@ -24,19 +26,32 @@ class Values(Mapping[Any, Estimate]):
     """Estimates by state or by pair: `states[20, 10, 0]`, `actions["tired", "rest"]`."""
 
     def __init__(
-        self, space: Space, keys: Keys, estimates: Estimates, **extra: NDArray[Any]
+        self, states: Sequence[Label], estimates: Estimates, extra: dict[str, Any], by_pair: bool
     ) -> None:
+        self._states, self._estimates = states, estimates
+        self._extra, self._by_pair = extra, by_pair
+
+    @classmethod
+    def of(cls, space: Space, keys: Keys, estimates: Estimates, **extra: NDArray[Any]) -> Self:
         """A key with one part more than an observation ends in an action. `extra` columns have a
         row for each key, and one named `action` holds actions' numbers."""
-        order = in_order(keys)
-        self._by_pair = keys.shape[1] > space.width
-        self._states = space.model.state_labels(keys[order, : space.width])
-        self._estimates = estimates.take(order)
-        self._extra = {name: column[order] for name, column in extra.items()}
-        if self._by_pair:
-            self._extra = {"action": keys[order, -1], **self._extra}
-        if "action" in self._extra:
-            self._extra["action"] = np.array(space.action_labels, object)[self._extra["action"]]
+        order, by_pair = in_order(keys), keys.shape[1] > space.width
+        extra = {name: column[order] for name, column in extra.items()}
+        if by_pair:
+            extra = {"action": keys[order, -1], **extra}
+        if "action" in extra:
+            extra["action"] = np.array(space.action_labels, object)[extra["action"]]
+        states = space.model.state_labels(keys[order, : space.width])
+        return cls(states, estimates.take(order), extra, by_pair)
+
+    @classmethod
+    def from_rows(cls, rows: list[dict[str, Any]], by_pair: bool) -> Self:
+        names = rows[0] if rows else ("state", *Estimates._fields)
+        columns = {name: [row[name] for row in rows] for name in names}
+        states = [tuple(each) if isinstance(each, list) else each for each in columns.pop("state")]
+        kinds = {"action": object, "close": np.bool_, "n": np.int64}
+        arrays: Any = {k: np.array(each, kinds.get(k, np.float64)) for k, each in columns.items()}
+        return cls(states, Estimates(*map(arrays.pop, Estimates._fields)), arrays, by_pair)
 
     def __len__(self) -> int:
         return len(self._states)
@@ -89,6 +104,7 @@ class Run:
         self.workers = max(self.workers, books.workers)
         self.bytes_sent += books.bytes_received
         self.trajectory_batches += books.trajectory_batches
+        self.retries += books.retries
         return self
 
 
@@ -134,6 +150,8 @@ class Result:
     steps: int | None = None
     truncated: int | None = None
     seed: int | None = None
+    unfinished: dict[str, Any] | None = None
+    """From `show`: how far a run had got at its last checkpoint, and the time of that."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     run: Run = field(default_factory=Run)
@@ -151,10 +169,41 @@ class Result:
         return {k: _plain(value) for k, value in fields.items() if value is not None or k in always}
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the run into a new or empty folder."""
-        from mcdist.files import runs
+        """Write the result into a new or empty folder. Only a command's `out` can be resumed."""
+        from mcdist.files import saving
 
-        return runs.save(self, runs.reserve(Path(folder)))
+        return saving.save(self, Path(folder))
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        def estimates(named: dict[str, Any]) -> dict[str, Estimate]:
+            return {name: Estimate(**each) for name, each in named.items()}
+
+        readers: dict[str, Callable[[Any], Any]] = {
+            **dict.fromkeys(("estimate", "versus", "difference", "elo"), lambda e: Estimate(**e)),
+            **dict.fromkeys(("outcomes", "quantiles"), estimates),
+            "curve": lambda points: [Estimate(**each) for each in points],
+            "states": lambda rows: Values.from_rows(rows, by_pair=False),
+            "actions": lambda rows: Values.from_rows(rows, by_pair=True),
+            "positions": lambda results: list(map(cls.from_json, results)),
+            "run": lambda fields: Run(**fields),
+        }
+        given = {name: value for name, value in content.items() if value is not None}
+        return cls(**given | {k: read(given[k]) for k, read in readers.items() if k in given})
+
+    @classmethod
+    def so_far(cls, command: str, arguments: dict[str, Any], progress: Progress) -> Self:
+        model = arguments.get("model", arguments.get("game"))
+        fields: dict[str, Any] = progress._asdict() | {
+            "time": time.strftime("%Y-%m-%d %H:%M:%S %z")
+        }
+        return cls(
+            command=command,
+            model=model if isinstance(model, str) else None,
+            estimate=fields.pop("estimate"),
+            unfinished=fields,
+            seed=arguments["seed"],
+        )
 
 
 def _listed(column: NDArray[Any]) -> list[Any]:

@@ -1,6 +1,7 @@
 """The commands. Each hands its options to the function of the same name in `mcdist`."""
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -177,6 +178,56 @@ def area(**arguments: Any) -> None:
 def integrate(**arguments: Any) -> None:
     """Estimate the integral of f(x, y, …), or of f(array), over a box."""
     _run("integrate", **arguments)
+
+
+@cli.command(epilog=_example("resume mcdist-runs/control-20270104-093000 --episodes 2e9"))
+@click.argument("folder", metavar="DIR", type=Path)
+@click.option("--episodes", type=options.COUNT, help="A new budget, which counts what is done.")
+@click.option("--samples", type=options.COUNT, help="The same for darts.")
+@click.option("--games", type=options.COUNT, help="The same for a match.")
+@click.option("--max-time", type=float, metavar="SECONDS", help="The same in seconds of sampling.")
+@options.half_width
+@options.placing
+@options.as_json
+def resume(**arguments: Any) -> None:
+    """Finish a saved run, or extend it, on any number of workers."""
+    budget = ("episodes", "samples", "games", "max_time", "half_width")
+    _run("resume", **{k: v for k, v in arguments.items() if v is not None or k not in budget})
+
+
+@cli.command(epilog=_example("show mcdist-runs/control-20270104-093000"))
+@click.argument("folder", metavar="DIR", type=Path)
+@options.as_json
+def show(folder: Path, as_json: bool) -> None:
+    """Print a saved run, finished or not. None of its code is run."""
+    from mcdist_cli import render
+
+    render.show(mcdist.show(folder), as_json)
+
+
+@cli.command(epilog=_example("submit cluster/aws.yaml -- control shop.py:Shop --episodes 1e10"))
+@click.option(
+    "--with",
+    "extra",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="Send this file or folder too. Those that the command names or loads go unasked.",
+)
+@click.argument("target")
+@click.argument("words", metavar="-- COMMAND…", nargs=-1, required=True)
+@click.pass_context
+def submit(context: click.Context, target: str, words: list[str], extra: list[Path]) -> None:
+    """Run a command on a cluster, and bring its run back.
+
+    TARGET is a launcher file of a cluster that is up, or a Jobs address: http://HOST:8265.
+    """
+    from mcdist_cli import submitting
+
+    name, command, words = cli.resolve_command(context, list(words[words[0] == "mcdist" :]))
+    assert name is not None
+    assert command is not None
+    given = command.make_context(name, list(words), context.parent).params
+    sys.exit(submitting.run(target, name, words, given, extra))
 
 
 @cli.command(epilog=_example("check examples/inventory.py:Inventory"))

@@ -116,8 +116,7 @@ output = _together(
     as_json,
 )
 
-running = _together(
-    seed,
+placing = _together(
     click.option(
         "--workers",
         type=_Text("n|auto", _workers, "a whole number or auto"),
@@ -126,14 +125,21 @@ running = _together(
         help="Ray workers. 0 stays in this process, and auto starts Ray if that will pay.",
     ),
     click.option(
+        "--address",
+        envvar="MCDIST_ADDRESS",
+        metavar="auto|HOST:PORT",
+        help="Join this Ray cluster, and use all its free CPUs unless --workers says otherwise.",
+    ),
+    click.option(
         "--ship",
         type=click.Choice(["auto", "trajectories", "summaries"]),
         default="auto",
         show_default=True,
         help="What workers send to the learner. The result is the same.",
     ),
-    output,
 )
+
+running = _together(seed, placing, output)
 
 sampling = _together(
     half_width,

@@ -1,6 +1,8 @@
-"""The progress bar, which shows only on a terminal and leaves nothing behind."""
+"""Progress: on a terminal a bar that leaves nothing behind, and in a log a line now and then."""
 
 import contextlib
+import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 
@@ -11,12 +13,14 @@ from rich.progress import Progress as Display
 from mcdist.engine.job import Progress
 from mcdist_cli import numbers
 
+_LOG_INTERVAL = 30.0  # seconds
+
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[Progress], None]]:
     console = Console(stderr=True)
     if not console.is_terminal:
-        yield lambda _: None
+        yield _logger(float(os.environ.get("MCDIST_PROGRESS", _LOG_INTERVAL)))
         return
     columns = TextColumn("{task.description}"), BarColumn(16), TextColumn("{task.fields[detail]}")
     with Display(*columns, console=console, transient=True, refresh_per_second=5) as display:
@@ -34,6 +38,25 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             )
 
         yield watch
+
+
+def describe(progress: Progress) -> str:
+    done = f": {progress.done:,} {progress.unit}" if progress.done else ""
+    share = f" ({progress.fraction:.0%})" if progress.fraction else ""
+    found = f", estimate {numbers.estimate(progress.estimate)}" if progress.estimate else ""
+    return f"{progress.activity}{done}{share}{found}."
+
+
+def _logger(interval: float) -> Callable[[Progress], None]:
+    last = time.monotonic()
+
+    def watch(progress: Progress) -> None:
+        nonlocal last
+        if time.monotonic() - last > interval:
+            last = time.monotonic()
+            print(describe(progress), file=sys.stderr, flush=True)
+
+    return watch
 
 
 def _detail(first: Progress, now: Progress, seconds: float) -> str:

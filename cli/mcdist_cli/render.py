@@ -9,11 +9,13 @@ import click
 from rich.table import Table
 from rich.text import Text
 
+from mcdist.engine.job import Progress
 from mcdist.models.catalog import BUILT_IN, parameters
 from mcdist.models.contract import label_text
 from mcdist.results import Result, Values
 from mcdist.stats.estimate import Estimate
 from mcdist_cli import charts, games, numbers
+from mcdist_cli.progress import describe
 from mcdist_cli.terminal import columns, grid, text, write, write_json
 
 if TYPE_CHECKING:
@@ -25,6 +27,14 @@ _TITLES = {"pi": "π by darts", "area": "Area in pixels", "integrate": "Integral
 
 
 def show(result: Result, as_json: bool) -> None:
+    try:
+        _show(result, as_json)
+    finally:
+        for warning in result.warnings:
+            click.echo(f"Warning: {warning}", err=True)
+
+
+def _show(result: Result, as_json: bool) -> None:
     if as_json:
         for each in result.positions or [result]:
             write_json(each.to_json() | {"run": vars(result.run)})
@@ -84,7 +94,8 @@ def _title(result: Result) -> str:
         f"{name.replace('_', '-')} {f'{value:g}' if isinstance(value, float) else value}"
         for name, value in settings.items()
     ]
-    return f"{result.model}: " + ", ".join(filter(None, (result.method, *words)))
+    how = ", ".join(filter(None, (result.method, *words))) or result.command
+    return f"{result.model or 'a model'}: {how}"
 
 
 def _tables(result: Result) -> Iterator[Any]:
@@ -151,13 +162,21 @@ def _summary(result: Result) -> Iterator[tuple[str, str]]:
     if result.ess is not None:
         yield "ess", f"{result.ess:,.0f} effective episodes"
     yield from games.summary(result)
+    if (so_far := result.unfinished) is not None:
+        progress = Progress(*(so_far[name] for name in Progress._fields[:-1]))
+        yield "unfinished", f"{describe(progress)} That was at {so_far['time']}."
     for unit in (unit for unit in _UNITS if getattr(result, unit) is not None):
         count, run = getattr(result, unit), result.run
         cut = f" ({result.truncated:,} cut)" if result.truncated else ""
         place = f"{run.workers} Ray worker{'s' * (run.workers > 1)}" if run.workers else "one core"
         yield "run", f"{count:,} {unit}{cut} in {numbers.duration(run.seconds)} on {place}"
         if run.trajectory_batches:
-            yield "shipped", f"{numbers.short(run.bytes_sent)}B of trajectories"
+            yield (
+                "shipped",
+                f"{numbers.short(run.bytes_sent)}B, trajectories included",
+            )
+        if run.retries:
+            yield "retried", f"{run.retries:,} batches that were lost or late"
         yield "seed", str(result.seed)
     if result.run.folder is not None:
         yield "saved", result.run.folder

@@ -1,46 +1,59 @@
-"""One command from start to end: the executor, the progress bar, saving and printing."""
+"""One command from start to end: the executor, the progress bar, interruptions and printing."""
 
 import contextlib
+import os
+import shlex
+import signal
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 import mcdist
-from mcdist.engine.worker import Ship
-from mcdist.files import runs
+from mcdist.errors import Interrupted
+from mcdist.files.saving import SavedRun
 from mcdist_cli import render
-from mcdist_cli.progress import progress_bar
+from mcdist_cli.progress import describe, progress_bar
 from mcdist_cluster import AutoExecutor, RayExecutor
 
 
-def run(command: str, out: Path | None, as_json: bool, **arguments: Any) -> None:
-    if out is not None:
-        runs.reserve(out)
-    with contextlib.ExitStack() as stack:
-        if "workers" in arguments:
-            watch = stack.enter_context(progress_bar())
-            executor = _executor(arguments.pop("workers"), arguments.pop("ship"), watch)
-            arguments["executor"] = stack.enter_context(executor)
-        stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # what a user's model prints
-        result = getattr(mcdist, command)(**arguments)
+class _Terminated(KeyboardInterrupt):
+    pass
+
+
+def run(command: str, as_json: bool, **arguments: Any) -> None:
+    must_save = arguments.get("out", "its own folder") is not None
+    if not must_save:
+        arguments["out"] = SavedRun()
+    signal.signal(signal.SIGTERM, _terminate)
     try:
-        if out is not None or runs.worth_keeping(result):
-            runs.save(result, out)
-    except mcdist.RunError as error:
-        if out is not None:
-            raise
-        result.warnings.append(str(error))
-    finally:
-        render.show(result, as_json)
-        for warning in result.warnings:
-            click.echo(f"Warning: {warning}", err=True)
+        with contextlib.ExitStack() as stack:
+            if "workers" in arguments:
+                watch = stack.enter_context(progress_bar())
+                placing = (arguments.pop(name) for name in ("workers", "address", "ship"))
+                arguments["executor"] = stack.enter_context(_executor(*placing, watch=watch))
+            stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # what users' code prints
+            result = getattr(mcdist, command)(**arguments)
+    except Interrupted as stop:
+        click.echo(f"Interrupted. {describe(stop.progress)}", err=True)
+        if stop.folder is not None:
+            click.echo(f"To go on: mcdist resume {shlex.quote(str(stop.folder))}", err=True)
+        sys.exit(143 if isinstance(stop.__cause__, _Terminated) else 130)
+    render.show(result, as_json)
+    if must_save and result.run.folder is None:
+        sys.exit(1)
 
 
-def _executor(workers: int | None, ship: Ship, watch: Any) -> mcdist.Executor:
-    if workers is None:
-        return AutoExecutor(ship=ship, watch=watch)
+def _terminate(*_: Any) -> None:
+    raise _Terminated
+
+
+def _executor(*placing: Any, watch: Any) -> mcdist.Executor:
+    workers, address, ship = placing
+    if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:  # started by `ray job submit`
+        address = address or "auto"
     if workers == 0:
         return mcdist.Executor(ship=ship, watch=watch)
-    return RayExecutor(workers, ship=ship, watch=watch)
+    if workers is None and address is None:
+        return AutoExecutor(ship=ship, watch=watch)
+    return RayExecutor(workers, address=address, ship=ship, watch=watch)

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mcdist.engine.books import Books, L
 from mcdist.engine.executor import Executor
 from mcdist.engine.job import Job, Progress
-from mcdist.engine.learner import Books, L
 from mcdist.engine.worker import Ship
 from mcdist.errors import InputError
 
 if TYPE_CHECKING:
-    from mcdist_cluster.crew import Crew
+    from mcdist_cluster.foreman import Foreman
 
-RAY_START = 5.0
+RAY_START = 3.5
 """Seconds that starting and stopping Ray cost, with the workers' own imports."""
 _HAND_OVER = 0.2  # seconds that a further job costs once Ray is up
 _TRIAL = 0.3  # seconds of sampling from which the rest is foreseen
@@ -30,73 +30,99 @@ def cores() -> int:
 class RayExecutor(Executor):
     """Runs jobs on Ray actors, which start with the first job and stay until `close`.
 
-    It uses the Ray session that the program has, and otherwise starts a private one.
+    It joins the cluster at `address`, or uses the Ray session that the program has, or else starts
+    a private one. With no number of workers it takes every free CPU, also on nodes that join.
     """
 
     def __init__(
         self,
         workers: int | None = None,
         *,
+        address: str | None = None,
         ship: Ship = "auto",
         watch: Callable[[Progress], None] | None = None,
     ) -> None:
         super().__init__(ship=ship, watch=watch)
-        self.workers = cores() if workers is None else workers
-        if self.workers < 1:
-            raise InputError(f"A RayExecutor needs 1 worker or more, not {self.workers}.")
-        self._crew: Crew | None = None
+        if workers is not None and workers < 1:
+            raise InputError(f"A RayExecutor needs 1 worker or more, not {workers}.")
+        self._workers, self._address = workers, address
+        self._home: str | None = None
+        self._foreman: Foreman | None = None
         self._started = contextlib.ExitStack()
 
-    def advance(self, job: Job[L], books: Books[L]) -> Books[L]:
+    def at_once(self, seconds: float) -> int:
+        return max(len(self._hired().crew), 1)
+
+    def advance(self, job: Job[L], books: Books[L]) -> None:
         try:
-            return self._hired().advance(job, books, self.ship, self.watch)
+            self._hired().advance(job, books, self)
         except BaseException:
-            self.close()  # a running actor cannot be called back, only ended
+            self._dismiss()  # a running actor cannot be called back, only ended
             raise
 
-    def at_once(self, seconds: float) -> int:
-        return self.workers
-
     def close(self) -> None:
-        self._crew = None
+        self._dismiss()
         self._started.close()
 
-    def _hired(self) -> "Crew":
-        if self._crew is None:
+    def _dismiss(self) -> None:
+        foreman, self._foreman = self._foreman, None
+        if foreman is not None:
+            foreman.close()
+
+    def _hired(self) -> "Foreman":
+        if self._foreman is None:
             self.watch(Progress("Starting Ray", 0, "", None))
             import ray
 
-            from mcdist_cluster.crew import Crew
-            from mcdist_cluster.local import private_ray
+            from mcdist_cluster.foreman import Foreman
 
-            home = None
             if not ray.is_initialized():
-                home = str(Path.home())
-                if self.workers > _WORKERS_PER_CORE * cores():
-                    raise InputError(
-                        f"{self.workers} workers would only crowd these {cores()} cores. "
-                        f"Use {cores()}; the limit is {_WORKERS_PER_CORE} for each core."
-                    )
-                self._started.enter_context(private_ray(self.workers))
-            self._crew = self._started.enter_context(contextlib.closing(Crew(self.workers, home)))
-        return self._crew
+                self._start_ray()
+            self._foreman = Foreman(self._workers, self._home)
+        return self._foreman
+
+    def _start_ray(self) -> None:
+        from mcdist_cluster.joining import joined_ray
+        from mcdist_cluster.local import private_ray
+
+        if self._address is not None:
+            self._started.enter_context(joined_ray(self._address))
+            return
+        self._workers, self._home = self._workers or cores(), str(Path.home())
+        if self._workers > _WORKERS_PER_CORE * cores():
+            raise InputError(
+                f"{self._workers} workers would only crowd these {cores()} cores. "
+                f"Use {cores()}; the limit is {_WORKERS_PER_CORE} for each core."
+            )
+        self._started.enter_context(private_ray(self._workers))
 
 
 class AutoExecutor(RayExecutor):
     """Begins each job in this process, and moves it to Ray if what is left will repay the move."""
 
-    def advance(self, job: Job[L], books: Books[L]) -> Books[L]:
+    _decided = False
+
+    def at_once(self, seconds: float) -> int:
+        self._decided = self._repays(seconds)
+        return super().at_once(seconds) if self._decided else 1
+
+    def advance(self, job: Job[L], books: Books[L]) -> None:
         first: list[float] = []  # the pace is taken from the first look on, after any compiling
 
-        def repays() -> bool:
+        def worth_moving() -> bool:
             done = books.ledger.progress().fraction or 0.0
             first[:] = first or (books.seconds, done)
             seconds, gained = books.seconds - first[0], done - first[1]
-            if seconds < _TRIAL:
-                return False
             # A job that cannot say how far it is will probably run as long again.
             left = seconds * ((1 - done) / gained if gained > 0 else 1)
-            return left * (1 - 1 / self.workers) > (_HAND_OVER if self._crew else RAY_START)
+            return seconds >= _TRIAL and self._repays(left)
 
-        books = self.advance_here(job, books, until=repays)
-        return books if books.closed else super().advance(job, books)
+        decided, self._decided = self._decided, False
+        if not decided:
+            self.advance_here(job, books, until=worth_moving)
+        if not books.closed:
+            super().advance(job, books)
+
+    def _repays(self, seconds: float) -> bool:
+        saving = seconds * (1 - 1 / (self._workers or cores()))
+        return saving > (_HAND_OVER if self._foreman else RAY_START)

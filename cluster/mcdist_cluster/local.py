@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import filelock
 import ray
 from ray._private import ray_constants
 from ray._private.node import Node
@@ -35,12 +36,15 @@ def private_ray(cpus: int) -> Iterator[None]:
         short = len(os.fsencode(tempfile.gettempdir())) + len("/mcdist-12345678") <= _LONGEST_FOLDER
         folder = Path(tempfile.mkdtemp(prefix="mcdist-", dir=None if short else "/tmp"))
         undo.callback(shutil.rmtree, folder, ignore_errors=True)
+        _sweep(folder.parent)
+        undo.enter_context(filelock.FileLock(folder / "taking.lock"))
+        (folder / "taking.lock").rename(folder / "driver.lock")  # so it is never seen unlocked
         # Ray skips its question to the cloud if this file is in the home folder.
         (folder / "ray_bootstrap_config.yaml").write_text("{}")
 
         # Ray read these two from the environment when it was imported.
         constants = {"ENABLE_RAY_CLUSTER": False, "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
-        undo.enter_context(_replaced(ray_constants, constants))
+        undo.enter_context(replaced(ray_constants, constants))
         variables = {
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # means loopback only, on Linux too
             "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
@@ -56,14 +60,12 @@ def private_ray(cpus: int) -> Iterator[None]:
         undo.callback(AuthenticationTokenLoader.instance().reset_cache)
         undo.enter_context(_environment(variables))
         AuthenticationTokenLoader.instance().reset_cache()
-        if threading.current_thread() is threading.main_thread():  # Ray takes this signal over
-            undo.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
 
         undo.callback(ray.shutdown, wait_for_processes=True)
         home = {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}
         # Even with the dashboard off, its process and the autoscaler's start, and take 2 seconds.
-        unneeded = _replaced(Node, {"start_api_server": _skip, "start_monitor": _skip})
-        with _environment(home), unneeded:
+        unneeded = replaced(Node, {"start_api_server": _skip, "start_monitor": _skip})
+        with _environment(home), unneeded, own_signals():
             ray.init(
                 address="local",
                 num_cpus=cpus,
@@ -74,6 +76,24 @@ def private_ray(cpus: int) -> Iterator[None]:
                 _temp_dir=str(folder),
             )
         yield
+
+
+@contextlib.contextmanager
+def own_signals() -> Iterator[None]:
+    """`ray.init` takes SIGTERM over, and would end the program before a run is saved."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+
+
+def _sweep(place: Path) -> None:
+    """Remove the folders of drivers that were killed, whose locks are thus free."""
+    for lock in place.glob("mcdist-????????/driver.lock"):
+        with contextlib.suppress(OSError), filelock.FileLock(lock, blocking=False):
+            shutil.rmtree(lock.parent)
 
 
 def _skip(node: Any, **_: Any) -> None:
@@ -94,7 +114,7 @@ def _environment(changes: dict[str, str]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _replaced(owner: object, attributes: dict[str, Any]) -> Iterator[None]:
+def replaced(owner: object, attributes: dict[str, Any]) -> Iterator[None]:
     with contextlib.ExitStack() as undo:
         for name, value in attributes.items():
             undo.callback(setattr, owner, name, getattr(owner, name))

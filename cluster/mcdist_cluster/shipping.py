@@ -1,17 +1,34 @@
 """Packs a job, with the user's own code inside it, for workers that cannot see their files."""
 
 import contextlib
+import socket
+from importlib.metadata import version
 from typing import Any
 
-from ray import cloudpickle
-
+from mcdist.compiled.kernel import source_hash
 from mcdist.errors import InputError
 from mcdist.usercode import users_modules
+
+
+def own_version() -> str:
+    return f"mcdist {version('mcdist')} (source {source_hash()[:8]})"
+
+
+def versions() -> str:
+    """All that must match for a batch to come out the same. Ray checks its own, and Python's."""
+    return f"{own_version()}, NumPy {version('numpy')} and Numba {version('numba')}"
+
+
+def check_versions(drivers: str) -> None:
+    if versions() != drivers:
+        raise InputError(f"{socket.gethostname()} has {versions()}, and the driver has {drivers}.")
 
 
 def pack(job: Any) -> bytes:
     """Classes and functions travel as bytecode, with the present values of the globals that they
     read. So a worker runs what the driver would, whether it came from a file or a notebook."""
+    from ray import cloudpickle
+
     already = cloudpickle.list_registry_pickle_by_value()
     with contextlib.ExitStack() as undo:
         for name, module in users_modules().items():

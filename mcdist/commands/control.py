@@ -6,7 +6,7 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from mcdist.commands.options import check_alpha, settings_of, timed
+from mcdist.commands.options import Out, check_alpha, command, settings_of
 from mcdist.commands.scoring import Scorer
 from mcdist.engine.executor import Executor
 from mcdist.episodes.player import Rules
@@ -27,7 +27,7 @@ _FEW_PAIRS, _USUAL_PAIRS = 60, 4000
 _SCORING = 0.15  # the share of --max-time that is kept for scoring
 
 
-@timed
+@command
 def control(
     model: Any,
     *,
@@ -46,6 +46,7 @@ def control(
     max_time: float | None = None,
     seed: int | None = None,
     executor: Executor | None = None,
+    out: Out = None,
 ) -> Result:
     """Learn a policy from sampled episodes alone, then estimate its value on fresh ones.
 
@@ -76,7 +77,7 @@ def control(
     run, scoring = Run().include(books), Budget(None, half_width, max_time and max_time * _SCORING)
     result = Scorer(job, rounds, executor, run).result(scoring, truth)
     result.command, result.method, result.optimal = "control", method, optimal
-    result.episodes, result.steps = rounds.episodes, rounds.steps
+    result.episodes, result.steps, result.curve = rounds.episodes, rounds.steps, rounds.curve
     result.truncated, result.seed, result.run = rounds.truncated, seed, run
     result.settings = settings_of(
         task,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mcdist import usercode
-from mcdist.commands.options import timed
+from mcdist.commands.options import Out, command
 from mcdist.engine.executor import Executor
 from mcdist.jobs.darts import Darts
 from mcdist.jobs.sampling import Budget, seed_or_random
@@ -17,7 +17,7 @@ from mcdist.models.integrands import Disc, Region, integrand_of
 from mcdist.results import Result, Run
 
 
-@timed
+@command
 def pi(
     *,
     samples: float | None = None,
@@ -25,6 +25,7 @@ def pi(
     max_time: float | None = None,
     seed: int | None = None,
     executor: Executor | None = None,
+    out: Out = None,
 ) -> Result:
     """Estimate π as the area of the unit disc."""
     budget = Budget.checked("samples", samples, half_width, max_time)
@@ -33,7 +34,7 @@ def pi(
     return result
 
 
-@timed
+@command
 def area(
     image: str | os.PathLike[str],
     *,
@@ -44,6 +45,7 @@ def area(
     max_time: float | None = None,
     seed: int | None = None,
     executor: Executor | None = None,
+    out: Out = None,
 ) -> Result:
     """Estimate how many pixels of an image have a color, to within `tolerance` in each channel."""
     from mcdist.files.images import read_region
@@ -58,7 +60,7 @@ def area(
     return result
 
 
-@timed
+@command
 def integrate(
     function: str | Callable[..., Any],
     bounds: Sequence[tuple[float, float]],
@@ -69,6 +71,7 @@ def integrate(
     max_time: float | None = None,
     seed: int | None = None,
     executor: Executor | None = None,
+    out: Out = None,
 ) -> Result:
     """Estimate the integral over a box of `f(x, y, …)`, or of `f(x)` where x is an array."""
     budget = Budget.checked("samples", samples, half_width, max_time)
@@ -81,7 +84,7 @@ def integrate(
 
 
 def _throw(
-    command: str,
+    name: str,
     integrand: Any,
     bounds: Sequence[tuple[float, float]],
     budget: Budget,
@@ -94,7 +97,7 @@ def _throw(
     seed, bounds = seed_or_random(seed), [(float(low), float(high)) for low, high in bounds]
     books = (executor or Executor()).run(Darts(integrand, bounds, budget, seed, compiled))
     return Result(
-        command=command,
+        command=name,
         settings={"bounds": bounds},
         estimate=books.ledger.estimate(),
         curve=books.ledger.curve,

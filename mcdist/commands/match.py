@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mcdist.commands.options import timed
+from mcdist.commands.options import Out, command
 from mcdist.engine.executor import Executor
 from mcdist.errors import InputError
 from mcdist.jobs.match import RESULTS, Match, elo
@@ -14,7 +14,7 @@ from mcdist.trees.contestants import contestant
 from mcdist.trees.settings import Settings
 
 
-@timed
+@command
 def match(
     game: Any,
     first: Any = "mcts",
@@ -27,6 +27,7 @@ def match(
     params: Mapping[str, Any] | None = None,
     seed: int | None = None,
     executor: Executor | None = None,
+    out: Out = None,
 ) -> Result:
     """Play two engines against each other, and estimate the first one's share of the points.
 

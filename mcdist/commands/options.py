@@ -1,23 +1,52 @@
 """What several commands do alike."""
 
 import functools
+import inspect
+import os
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, ParamSpec
+from pathlib import Path
+from typing import Any, ParamSpec, TypeAlias
 
+from mcdist.engine.executor import Executor
+from mcdist.engine.journal import Journal
 from mcdist.errors import InputError
+from mcdist.jobs.sampling import seed_or_random
 from mcdist.jobs.task import Task
 from mcdist.results import Result
 
 P = ParamSpec("P")
+Out: TypeAlias = str | os.PathLike[str] | Journal | None
 
 
-def timed(command: Callable[P, Result]) -> Callable[P, Result]:
-    @functools.wraps(command)
+def command(function: Callable[P, Result]) -> Callable[P, Result]:
+    """Times a command and, if it is given `out`, saves its run there as it goes."""
+
+    @functools.wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> Result:
         began = time.perf_counter()
-        result = command(*args, **kwargs)
-        result.run.seconds = time.perf_counter() - began
+
+        def timed(result: Result) -> Result:
+            result.run.seconds = time.perf_counter() - began
+            return result
+
+        if kwargs.get("out") is None:
+            return timed(function(*args, **kwargs))
+        from mcdist.files.saving import SavedRun
+
+        call = inspect.signature(function).bind(*args, **kwargs)
+        call.apply_defaults()
+        given, executor = call.arguments, call.arguments.get("executor") or Executor()
+        if "executor" in given:
+            given.update(executor=executor, seed=seed_or_random(given["seed"]))
+        saved = given["out"] if isinstance(given["out"], SavedRun) else SavedRun(Path(given["out"]))
+        arguments = {name: given[name] for name in given if name not in ("executor", "out")}
+        executor.journal = saved
+        try:
+            with saved.running(function.__name__, arguments):
+                saved.finish(result := timed(function(*call.args, **call.kwargs)))
+        finally:
+            executor.journal = Journal()
         return result
 
     return run

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Keys
-from mcdist.commands.options import check_alpha, settings_of, timed
+from mcdist.commands.options import Out, check_alpha, command, settings_of
 from mcdist.commands.policies import open_policy
 from mcdist.engine.executor import Executor
 from mcdist.episodes import importance
@@ -35,7 +35,7 @@ _DEFAULT_EPISODES = 1_000_000
 _STEPPED_ROUNDS = 2000  # enough for a constant step to carry values back through long episodes
 
 
-@timed
+@command
 def predict(
     model: Any,
     policy: Any = None,
@@ -56,6 +56,7 @@ def predict(
     max_time: float | None = None,
     seed: int | None = None,
     executor: Executor | None = None,
+    out: Out = None,
 ) -> Result:
     """Estimate a policy's expected return from the start, and its V and Q.
 
@@ -135,8 +136,8 @@ def report(job: Prediction, ledger: Predictions, exact: "_Exact | None" = None) 
         command="predict",
         model=space.name,
         estimate=ledger.estimate(),
-        states=Values(space, state_keys, states, **columns),
-        actions=Values(space, pair_keys, pairs),
+        states=Values.of(space, state_keys, states, **columns),
+        actions=Values.of(space, pair_keys, pairs),
         curve=ledger.curve or None,
         episodes=ledger.count,
         steps=ledger.steps,

@@ -7,9 +7,9 @@ import numpy as np
 
 from mcdist.arrays import Bools, Ints, Keys
 from mcdist.commands.predict import plan, report
+from mcdist.engine.books import L
 from mcdist.engine.executor import Executor
 from mcdist.engine.job import Job
-from mcdist.engine.learner import L
 from mcdist.episodes.fold import Estimator
 from mcdist.episodes.policy import ANY, OTHERS, Policy
 from mcdist.errors import EndlessError
@@ -63,10 +63,10 @@ class Scorer:
             for column, source in zip(scores, ledger.tables()[0][1], strict=True):
                 column[rows != ABSENT] = source[rows[rows != ABSENT]]
 
-        result.states = Values(space, keys, scores, action=actions, close=close)
+        result.states = Values.of(space, keys, scores, action=actions, close=close)
         state, action = np.nonzero(q.moments["x"])
         tried = Estimates.bare(q.values[state, action], q.moments["episodes"][state, action])
-        result.actions = Values(space, np.column_stack([q.index.keys[state], action]), tried)
+        result.actions = Values.of(space, np.column_stack([q.index.keys[state], action]), tried)
         result.policy = result.states.policy() | ({OTHERS: OTHERS} if space.table is None else {})
         return result
 

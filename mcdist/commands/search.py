@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mcdist.commands.options import timed
+from mcdist.commands.options import Out, command
 from mcdist.compiled.stream import Stream, generator
 from mcdist.engine.executor import Executor
 from mcdist.errors import InputError
@@ -23,7 +23,7 @@ from mcdist.trees.settings import Settings
 Moves = str | Iterable[Any]
 
 
-@timed
+@command
 def search(
     game: Any,
     moves: Moves = "",
@@ -43,6 +43,7 @@ def search(
     max_steps: int | None = None,
     seed: int | None = None,
     executor: Executor | None = None,
+    out: Out = None,
 ) -> Result:
     """Find the best move in a game, or the best action in a model.
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcdist.commands.options import settings_of, timed
+from mcdist.commands.options import Out, command, settings_of
 from mcdist.commands.policies import open_policy
 from mcdist.errors import InputError
 from mcdist.exact.truth import Truth
@@ -15,7 +15,7 @@ from mcdist.results import Result, Values
 from mcdist.stats.estimate import Estimates
 
 
-@timed
+@command
 def solve(
     model: Any,
     policy: Any = None,
@@ -25,6 +25,7 @@ def solve(
     max_steps: int | None = None,
     params: Mapping[str, Any] | None = None,
     bins: str | None = None,
+    out: Out = None,
 ) -> Result:
     """The optimal policy and its values or, given a policy, that policy's values."""
     task = Task(open_model(model, params, bins), gamma, start, max_steps)
@@ -59,12 +60,12 @@ def solve(
     values[chain.leading_to(~np.isclose(answered, 1))] = np.nan
     nothing = np.zeros(len(keys))
     columns = {"action": chances.argmax(axis=1)} if (chances.max(axis=1) == 1).all() else {}
-    result.states = Values(space, keys, Estimates.bare(values[states], nothing), **columns)
+    result.states = Values.of(space, keys, Estimates.bare(values[states], nothing), **columns)
     if max_steps is None:
         q = truth.bellman.action_values(values, task.gamma)[states]
         state, action = np.nonzero(np.isfinite(q))
         pairs = np.column_stack([keys[state], action])
-        result.actions = Values(space, pairs, Estimates.bare(q[state, action], nothing[state]))
+        result.actions = Values.of(space, pairs, Estimates.bare(q[state, action], nothing[state]))
     if columns:
         result.policy = result.states.policy()
     return result

@@ -17,6 +17,8 @@ from typing import Any
 import numpy as np
 
 _KNOWN_TO_NUMBA = {"numpy", "numba", "scipy", *sys.stdlib_module_names} - {"__main__"}
+_OURS = {"mcdist", "gymnasium", "builtins", "typing"}
+_INCIDENTAL = {"__module__", "__doc__", "__repr__", "__firstlineno__", "run", "_keys", "_places"}
 _PLAIN = (NoneType, int, float, complex, str, bytes, range, slice, np.generic, np.dtype, enum.Enum)
 
 
@@ -57,6 +59,23 @@ def fingerprint(value: Any) -> str:
     for token in _tokens(value, [], {}):
         digest.update(repr(token).encode())
     return digest.hexdigest()[:24]
+
+
+def signature(value: Any) -> str:
+    """A hash of an object's or a class's code and attributes, as far as they can be told."""
+    digest = hashlib.sha256()
+    for token in _tokens(_opened(value, 3), [], {}):
+        digest.update(b"" if isinstance(token, uuid.UUID) else repr(token).encode())
+    return digest.hexdigest()[:24]
+
+
+def _opened(value: Any, depth: int) -> Any:
+    if not depth or isinstance(value, FunctionType | ModuleType) or not hasattr(value, "__dict__"):
+        return value
+    classes = (value if isinstance(value, type) else type(value)).__mro__
+    own = [vars(kind) for kind in classes if kind.__module__.partition(".")[0] not in _OURS]
+    members = {name: member for each in (*own, vars(value)) for name, member in each.items()}
+    return {k: _opened(v, depth - 1) for k, v in members.items() if k not in _INCIDENTAL}
 
 
 def _from_library(value: Any) -> bool:

@@ -64,11 +64,11 @@ def cache_folder() -> Path:
 
 
 @functools.cache
-def _build_stamp() -> bytes:
-    stamp = hashlib.sha256(f"{sys.version} {np.__version__} {numba.__version__}".encode())
+def source_hash() -> str:
+    digest = hashlib.sha256()
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        stamp.update(source.read_bytes())
-    return stamp.digest()
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
 
 
 class _DiskCache(NullCache):
@@ -98,6 +98,7 @@ class _DiskCache(NullCache):
                 old.unlink()
 
     def _file(self, sig: Any, target_context: Any) -> Path:
-        inputs = f"{sig} {target_context.codegen().magic_tuple()}".encode()
-        digest = hashlib.sha256(_build_stamp() + inputs).hexdigest()[:32]
+        build = source_hash(), sys.version, np.__version__, numba.__version__
+        inputs = f"{build} {sig} {target_context.codegen().magic_tuple()}"
+        digest = hashlib.sha256(inputs.encode()).hexdigest()[:32]
         return cache_folder() / f"{self._name}-{digest}.kernel"

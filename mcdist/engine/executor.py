@@ -1,13 +1,18 @@
 """Where jobs run. This one uses the calling process; `mcdist_cluster` has those that use Ray."""
 
+import contextlib
+import signal
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self, get_args
 
+from mcdist.engine.books import Books, L
 from mcdist.engine.job import Job, Progress
-from mcdist.engine.learner import Books, L, Learner
+from mcdist.engine.journal import Journal, Pace
+from mcdist.engine.learner import Learner
 from mcdist.engine.worker import Ship, Worker
-from mcdist.errors import InputError
+from mcdist.errors import check_choice
 
 WATCH_INTERVAL = 0.1
 
@@ -18,9 +23,8 @@ class Executor:
     def __init__(
         self, *, ship: Ship = "auto", watch: Callable[[Progress], None] | None = None
     ) -> None:
-        if ship not in get_args(Ship):
-            raise InputError(f"ship must be one of {', '.join(get_args(Ship))}, not {ship!r}.")
-        self.ship, self.watch = ship, watch or (lambda _: None)
+        check_choice("ship", ship, get_args(Ship))
+        self.ship, self.watch, self.journal = ship, watch or (lambda _: None), Journal()
 
     def __enter__(self) -> Self:
         return self
@@ -36,28 +40,70 @@ class Executor:
         return 1
 
     def run(self, job: Job[L]) -> Books[L]:
-        books = self.advance(job, Books(job.ledger()))
+        books = Books(job.ledger())
+        self.journal.begin(books)
+        try:
+            if not books.closed:
+                self.advance(job, books)
+        except KeyboardInterrupt:
+            if books.failure is None:
+                self.journal.end(books)
+            raise
         if books.failure is not None:
             raise books.failure
+        self.journal.end(books)
         return books
 
-    def advance(self, job: Job[L], books: Books[L]) -> Books[L]:
-        """Carry a job on until its books are closed."""
-        return self.advance_here(job, books, until=lambda: False)
+    def advance(self, job: Job[L], books: Books[L]) -> None:
+        """Carry a job on until its books are closed. An interruption leaves them whole."""
+        self.advance_here(job, books, until=lambda: False)
 
-    def advance_here(self, job: Job[L], books: Books[L], until: Callable[[], bool]) -> Books[L]:
-        learner = Learner(job, books)
-        worker = Worker(job, "trajectories" if self.ship == "trajectories" else "summaries")
-        watched = time.perf_counter()
-        while not books.closed:
-            (batch,) = learner.assign(most=1, in_flight=1)
-            if self.ship == "trajectories":  # there is no need to pack them, but it was asked for
-                learner.receive(worker.packet(batch))
-            else:
-                learner.accept(worker.report(batch))
-            if time.perf_counter() - watched > WATCH_INTERVAL:
-                watched = time.perf_counter()
-                self.watch(books.ledger.progress())
+    def advance_here(self, job: Job[L], books: Books[L], until: Callable[[], bool]) -> None:
+        learner, pace, watched = Learner(job, books), Pace(), time.perf_counter()
+        packed = self.ship == "trajectories"  # there is no need to, but it was asked for
+        worker = Worker(job, "trajectories" if packed else "summaries")
+        with shield() as shielded:
+            while not books.closed:
+                (batch,) = learner.assign(most=1, in_flight=1)
+                if packed:
+                    shielded(learner.receive, worker.packet(batch))
+                else:
+                    shielded(learner.accept, worker.report(batch))
+                if time.perf_counter() - watched < WATCH_INTERVAL or books.closed:
+                    continue
+                watched, progress = time.perf_counter(), books.ledger.progress()
+                self.watch(progress)
+                if pace.due:
+                    with pace.checkpointing():
+                        self.journal.keep(books.checkpoint, progress)
                 if until():
-                    break
-        return books
+                    return
+
+
+@contextlib.contextmanager
+def shield() -> Iterator[Callable[[Callable[[Any], Any], Any], None]]:
+    """Gives a way to call a function that Ctrl-C and SIGTERM must wait for."""
+    waiting: list[int] | None = None
+
+    def on_signal(number: int, frame: Any) -> None:
+        if waiting is None:
+            handlers[number](number, frame)
+        else:
+            waiting.append(number)
+
+    def shielded(function: Callable[[Any], Any], argument: Any) -> None:
+        nonlocal waiting
+        waiting = arrived = list[int]()
+        function(argument)
+        waiting = None
+        for number in arrived:
+            on_signal(number, None)
+
+    heeded = (signal.SIGINT, signal.SIGTERM) * (
+        threading.current_thread() is threading.main_thread()
+    )
+    handlers: dict[int, Any] = {n: h for n in heeded if callable(h := signal.getsignal(n))}
+    with contextlib.ExitStack() as undo:
+        for number in handlers:
+            undo.callback(signal.signal, number, signal.signal(number, on_signal))
+        yield shielded

@@ -1,31 +1,12 @@
 """Hands out batches, and merges what comes back in the order in which it was planned."""
 
 import time
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic
 
 from mcdist import errors
 from mcdist.engine import wire
-from mcdist.engine.job import Batch, Job, Ledger, Message
-
-L = TypeVar("L", bound=Ledger)
-
-
-@dataclass
-class Books(Generic[L]):
-    """All of a learner that changes, as it passes from one process to another."""
-
-    ledger: L
-    merged: int = 0
-    seconds: float = 0.0  # spent sampling
-    bytes_received: int = 0
-    trajectory_batches: int = 0
-    workers: int = 0
-    failure: errors.McdistError | None = None
-
-    @property
-    def closed(self) -> bool:
-        return self.ledger.finished or self.failure is not None
+from mcdist.engine.books import Books, L
+from mcdist.engine.job import Batch, Job, Message
 
 
 class Learner(Generic[L]):
@@ -35,23 +16,24 @@ class Learner(Generic[L]):
         self._waiting: dict[int, Message] = {}
         self._origin: float | None = None
 
+    def unassigned(self) -> int:
+        return 0 if self.books.closed else max(self.books.ledger.planned() - self._assigned, 0)
+
     def assign(self, most: int, in_flight: int) -> list[Batch]:
         """Up to `most` batches, while no more than `in_flight` are out and not yet merged."""
         if self._origin is None:
             self._origin = time.perf_counter() - self.books.seconds
-        first, ledger = self._assigned, self.books.ledger
-        if not self.books.closed:
-            self._assigned = max(
-                min(first + most, self.books.merged + in_flight, ledger.planned()), first
-            )
-        return [ledger.batch(number) for number in range(first, self._assigned)]
+        first = self._assigned
+        self._assigned += max(
+            min(most, self.books.merged + in_flight - first, self.unassigned()), 0
+        )
+        return [self.books.ledger.batch(number) for number in range(first, self._assigned)]
 
-    def unassigned(self) -> int:
-        return self.books.ledger.planned() - self._assigned
-
-    def receive(self, packet: bytes | memoryview) -> None:
+    def receive(self, packet: bytes | memoryview) -> int:
+        """Returns the number of the packet's batch."""
         self.books.bytes_received += len(packet)
-        self.accept(wire.unpack(packet))
+        self.accept(report := wire.unpack(packet))
+        return int(report["batch"])
 
     def accept(self, report: Message) -> None:
         """Take a worker's report. A second one for the same batch is dropped."""

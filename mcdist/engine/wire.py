@@ -1,7 +1,8 @@
 """Messages as msgpack, with each array as bytes of the narrowest type that holds it exactly.
 
-A packet is the list [version, message]. An array is a map with the one key "[]", holding the list
-[its type, the type it travels as, its shape, its bytes]. Truth values travel as single bits.
+A packet is the list [version, message], and then the XXH3 hash of that list's bytes as 8 more. An
+array is a map with the one key "[]", holding the list [its type, the type it travels as, its shape,
+its bytes]. Truth values travel as single bits, and moments as ten numbers each.
 """
 
 import math
@@ -10,45 +11,61 @@ from typing import Any
 import msgpack
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_digest
 
 from mcdist.engine.job import Message
-from mcdist.errors import RunError
+from mcdist.errors import DamageError
+from mcdist.stats.moments import MOMENTS
 
 VERSION = 1
 _ARRAY = "[]"
 _WHOLE = [np.dtype(name) for name in ("<u1", "<i1", "<u2", "<i2", "<u4", "<i4")]
+_TYPES = {kind.str: kind for kind in (*_WHOLE, *map(np.dtype, ("<u8", "<i8", "<f4", "<f8")))}
+_SEAL = 10  # bytes
 _GLANCE = 64  # floats that are tried before a whole column is
 
 
 def pack(message: Message) -> bytes:
-    return msgpack.packb([VERSION, message], default=_pack_array)
+    packer = msgpack.Packer(default=_pack_array, autoreset=False)
+    packer.pack([VERSION, message])
+    packer.pack(xxh3_64_digest(packer.getbuffer()))
+    return bytes(packer.bytes())
 
 
 def unpack(packet: bytes | memoryview) -> Message:
+    body, seal = memoryview(packet)[:-_SEAL], packet[-_SEAL:]
+    if seal != msgpack.packb(xxh3_64_digest(body)):
+        raise DamageError("its checksum is wrong")
     try:
-        version, message = msgpack.unpackb(packet, object_hook=_unpack_array)
-    except (ValueError, TypeError) as error:
-        raise RunError(f"A message was damaged: {error}") from None
-    if version != VERSION:
-        raise RunError(f"A message has version {version}, but this mcdist reads {VERSION}.")
-    return dict(message)
+        version, message = msgpack.unpackb(body, object_hook=_unpack_array)
+        if version == VERSION:
+            return dict(message)
+    except (ValueError, TypeError, LookupError) as error:
+        raise DamageError(f"it is malformed ({error!r})") from None
+    raise DamageError(f"it has version {version}, and this mcdist reads {VERSION}")
 
 
 def _pack_array(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
-    narrow = np.packbits(value) if value.dtype == np.bool_ else _narrowed(value)
-    return {_ARRAY: [value.dtype.str, narrow.dtype.str, value.shape, narrow.ravel().data]}
+    if value.dtype == MOMENTS:
+        kind, narrow = "moments", _narrowed(np.ascontiguousarray(value).view(np.float64))
+    else:
+        kind = value.dtype.str
+        narrow = np.packbits(value) if value.dtype == np.bool_ else _narrowed(value)
+    return {_ARRAY: [kind, narrow.dtype.str, value.shape, narrow.ravel().data]}
 
 
 def _unpack_array(fields: Message) -> Any:
     if _ARRAY not in fields:
         return fields
     kind, carried_as, shape, content = fields[_ARRAY]
-    narrow = np.frombuffer(content, carried_as)
-    if np.dtype(kind) == np.bool_:
+    narrow = np.frombuffer(content, _TYPES[carried_as])
+    if kind == "moments":
+        return narrow.astype(np.float64).view(MOMENTS).reshape(shape)
+    if kind == "|b1":
         return np.unpackbits(narrow)[: math.prod(shape)].view(np.bool_).reshape(shape)
-    return narrow.astype(kind).reshape(shape)
+    return narrow.astype(_TYPES[kind]).reshape(shape)
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:

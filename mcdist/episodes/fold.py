@@ -54,10 +54,12 @@ def fold_states(
     return _fold_into(episodes, episodes.pair_state, len(episodes.keys), estimator, ratios, True)
 
 
-def fold_pairs(episodes: Episodes, estimator: Estimator, ratios: Floats | None = None) -> Moments:
+def fold_pairs(
+    episodes: Episodes, estimator: Estimator, ratios: Floats | None = None
+) -> tuple[Moments, Returns]:
     """Q for each of the batch's pairs."""
     itself = np.arange(len(episodes.pair_state), dtype=np.uint32)
-    return _fold_into(episodes, itself, len(itself), estimator, ratios, False)[0]
+    return _fold_into(episodes, itself, len(itself), estimator, ratios, False)
 
 
 def episode_returns(episodes: Episodes, gamma: float) -> Floats:

@@ -1,75 +1,115 @@
-"""A saved run: a folder that is written once and never written over.
+"""The files of a saved run. docs/runs.md describes them."""
 
-run.json      {"format": 1, "mcdist": its version}, written last
-result.json   what --json prints
-values.csv    the rows of `states`
-policy.csv    state, action: from control and solve
-"""
-
+import contextlib
 import csv
-import itertools
+import dataclasses
+import io
 import json
+import os
+import platform
 import re
-import time
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mcdist.errors import InputError, RunError
+from mcdist.episodes.policy import OTHERS
+from mcdist.errors import InputError
 from mcdist.models.contract import label_text
 from mcdist.results import Result
+from mcdist.stats.estimate import Estimate
 
 FORMAT = 1
-DEFAULT_PLACE = Path("mcdist-runs")
-LONG_RUN = 10.0  # seconds
 _FORMULA = re.compile(r"'*(?:[=+@\t\r]|-(?![\d.,-]+$))")
 
 
-def worth_keeping(result: Result) -> bool:
-    return result.command == "control" or result.run.seconds > LONG_RUN
-
-
-def reserve(folder: Path) -> Path:
-    """Make sure, before a run begins, that it can be saved here."""
+def write(file: Path, content: bytes) -> None:
+    """The file holds all of its old content or all of the new, whatever happens meanwhile."""
+    draft = file.with_name(f".{file.name}.draft")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise InputError(
-                f"{folder} is not empty, and no run is written over. Name a new folder."
-            )
-    except OSError as error:
-        raise InputError(f"Cannot save in {folder}: {error.strerror}.") from None
-    return folder
+        with draft.open("wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
-def save(result: Result, folder: Path | None) -> Path:
-    """Save in a reserved folder or, given none, in a new one under `mcdist-runs`."""
+def write_json(file: Path, content: Any, indent: int | None = None) -> None:
+    write(file, (json.dumps(content, allow_nan=False, indent=indent) + "\n").encode())
+
+
+def write_csv(file: Path, header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(guarded, header))
+    writer.writerows(
+        [guarded(label_text(cell)) if isinstance(cell, str | tuple) else cell for cell in row]
+        for row in rows
+    )
+    write(file, text.getvalue().encode())
+
+
+def write_run(folder: Path, call: dict[str, Any]) -> None:
+    versions = {name: version(name) for name in ("mcdist", "numpy", "numba")}
+    versions["python"] = platform.python_version()
+    write_json(folder / "run.json", {"format": FORMAT, "versions": versions, **call}, indent=1)
+
+
+def write_result(folder: Path, result: Result) -> None:
+    if result.policy is not None:
+        write_csv(folder / "policy.csv", ["state", "action"], result.policy.items())
+    if result.states is not None:
+        columns = result.states.columns()
+        write_csv(folder / "values.csv", columns, zip(*columns.values(), strict=True))
+    if result.curve is not None:
+        names = [field.name for field in dataclasses.fields(Estimate)]
+        write_csv(folder / "curve.csv", names, map(dataclasses.astuple, result.curve))
+    write_json(folder / "result.json", result.to_json())
+    (folder / "progress.json").unlink(missing_ok=True)
+
+
+def read_run(folder: Path) -> dict[str, Any]:
+    if not (folder / "run.json").is_file():
+        raise InputError(f"{folder} is not a saved run: it has no run.json.")
+    run = read_json(folder / "run.json")
+    if run.get("format") != FORMAT:
+        raise InputError(f"{folder} has format {run.get('format')}, which needs a newer mcdist.")
+    return run
+
+
+def read_json(file: Path) -> dict[str, Any]:
     try:
-        folder = folder or _new_folder(result.command)
-        result.run.folder = str(folder)
-        _write_json(folder / "result.json", result.to_json())
-        if result.policy is not None:
-            _write_csv(folder / "policy.csv", ["state", "action"], result.policy.items())
-        if result.states is not None:
-            columns = result.states.columns()
-            _write_csv(folder / "values.csv", list(columns), zip(*columns.values(), strict=True))
-        _write_json(folder / "run.json", {"format": FORMAT, "mcdist": version("mcdist")})
-    except OSError as error:
-        result.run.folder = None
-        raise RunError(f"Cannot save in {folder or DEFAULT_PLACE}: {error.strerror}.") from None
-    return folder
+        return dict(json.loads(file.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot read {file}: {getattr(error, 'strerror', error)}.") from None
+
+
+def show(folder: str | os.PathLike[str]) -> Result:
+    """Read a saved run, finished or not. None of its code is run."""
+    run = read_run(folder := Path(folder))
+    name = "result.json"
+    with contextlib.suppress(InputError):  # the run may finish at this very moment
+        content, name = read_json(folder / "progress.json"), "progress.json"
+    if name == "result.json":
+        content = read_json(folder / name)
+    try:
+        result = Result.from_json(content | {"command": run["command"]})
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{folder / name} is damaged: {error!r}.") from None
+    result.run.folder = str(folder)
+    if result.states is not None and (file := folder / "policy.csv").is_file():
+        covers_others = file.read_bytes().endswith(f"\n{OTHERS},{OTHERS}\r\n".encode())
+        result.policy = result.states.policy() | ({OTHERS: OTHERS} if covers_others else {})
+    return result
 
 
 def policy_file(folder: Path) -> Path:
-    try:
-        saved_as = json.loads((folder / "run.json").read_text(encoding="utf-8"))["format"]
-    except (OSError, ValueError, LookupError, TypeError):
-        raise InputError(f"{folder} is not a whole saved run: it has no valid run.json.") from None
-    if saved_as != FORMAT:
-        raise InputError(f"{folder} has format {saved_as}, which needs a newer mcdist.")
+    read_run(folder)
     if not (folder / "policy.csv").is_file():
-        raise InputError(f"The run in {folder} holds no policy. Those of control and solve do.")
+        raise InputError(
+            f"The run in {folder} holds no policy. Those of control and solve do, once finished."
+        )
     return folder / "policy.csv"
 
 
@@ -80,31 +120,3 @@ def guarded(text: str) -> str:
 
 def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
-
-
-def _new_folder(command: str) -> Path:
-    DEFAULT_PLACE.mkdir(exist_ok=True)
-    name = f"{command}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for number in itertools.count(1):
-        folder = DEFAULT_PLACE / (name if number == 1 else f"{name}-{number}")
-        try:
-            folder.mkdir()
-            break
-        except FileExistsError:
-            continue
-    return folder
-
-
-def _write_json(file: Path, content: Any) -> None:
-    with file.open("x", encoding="utf-8") as stream:
-        stream.write(json.dumps(content, allow_nan=False, ensure_ascii=False) + "\n")
-
-
-def _write_csv(file: Path, header: list[str], rows: Iterable[Sequence[Any]]) -> None:
-    with file.open("x", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream)
-        writer.writerow(header)
-        writer.writerows(
-            [guarded(label_text(cell)) if isinstance(cell, str | tuple) else cell for cell in row]
-            for row in rows
-        )

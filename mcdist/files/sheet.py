@@ -9,7 +9,7 @@ import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints
 from mcdist.errors import InputError
-from mcdist.files.layout import NOT_UTF8, SPACES, Columns, Layout
+from mcdist.files.layout import NOT_UTF8, SPACES, Columns, Layout, text_of
 
 _TRUE = ("1", "1.0", "true", "t", "yes", "y")
 _FALSE = ("0", "0.0", "false", "f", "no", "n", "")
@@ -125,7 +125,8 @@ class Sheet:
         """Make the view `file`, with the columns c0, c1, … and one more for cells that spill."""
         name = _quoted(re.sub(r"([][*?])", r"[\1]", str(path.resolve())))  # a name, not a glob
         if path.suffix.lower() in (".parquet", ".pq"):
-            source = f"(SELECT *, '' FROM read_parquet({name}))"
+            with text_of(path):  # names the cause if it cannot be opened, and notes it as an input
+                source = f"(SELECT *, '' FROM read_parquet({name}))"
             layout = Layout(
                 path, self._column(f"column_name FROM (DESCRIBE {source})").tolist()[:-1]
             )

@@ -12,8 +12,8 @@ where it matters, and keeps a tie from closing a loop.
 """
 
 import math
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -28,7 +28,8 @@ from mcdist.episodes.policy import ANY, Policy
 from mcdist.jobs.improvement import ActionValues
 from mcdist.jobs.sampling import Budget
 from mcdist.jobs.task import LEARNING, Task
-from mcdist.stats.moments import as_matrix, from_matrix
+from mcdist.stats import moments
+from mcdist.stats.estimate import Estimate
 
 Method: TypeAlias = Literal["exploring-starts", "epsilon-greedy", "off-policy"]
 
@@ -43,6 +44,7 @@ _FIRM_AT = 0.85  # from here on, ties are no longer broken at random
 _FEWEST_ROUNDS = 200
 _OWN_STARTS = 0.05  # the share of episodes that exploring starts leaves to the task's start
 _NEGLIGIBLE = 1e-4  # a discount that no longer sways a choice
+_CURVE_STEP, _ENOUGH_FOR_CURVE = 1.1, 20_000  # a factor; episodes of a batch
 _PAIRS = 4  # the last step of the stream that places exploring starts
 
 
@@ -69,26 +71,30 @@ class Control:
         orders, greedy, behavior = self._read(batch.orders)
         rules, stream = Rules(*orders["rules"]), (self.seed, LEARNING, batch.number)
         if "starts" in orders:
-            episodes = self._explore(behavior, orders["starts"], rules, batch.size, stream)
+            episodes, own = self._explore(behavior, orders["starts"], rules, batch.size, stream)
         else:
-            episodes = self.task.play(behavior, rules, batch.size, stream)
-        message = {"episodes": episodes._asdict(), "steps": len(episodes.pair)}
+            episodes, own = self.task.play(behavior, rules, batch.size, stream), batch.size
+        message = {"episodes": episodes._asdict(), "steps": len(episodes.pair), "own": own}
         if self.method == "off-policy":
             message["ratios"] = importance.ratios(greedy, behavior, episodes)
         return message
 
     def fold(self, trajectories: Message) -> Message:
         episodes = Episodes(**trajectories["episodes"])
-        returns = fold_pairs(episodes, Estimator(self.task.gamma), trajectories.get("ratios"))
+        returns, whole = fold_pairs(
+            episodes, Estimator(self.task.gamma), trajectories.get("ratios")
+        )
+        own = whole.value[episodes.size - trajectories["own"] :][:_ENOUGH_FOR_CURVE]
         visited = np.flatnonzero(returns["episodes"])
         return {
             "steps": len(episodes.pair),
             "truncated": episodes.truncated,
+            "own": moments.of_sample(own) if len(own) else moments.no_moments(1),
             "keys": episodes.keys,
             "legal": episodes.legal,
             "state": episodes.pair_state[visited],
             "action": episodes.pair_action[visited],
-            "moments": as_matrix(returns)[visited],
+            "moments": returns.take(visited),
         }
 
     def _read(self, packed: bytes) -> tuple[Message, Policy, Policy]:
@@ -111,9 +117,9 @@ class Control:
 
     def _explore(
         self, policy: Policy, chances: Ints, rules: Rules, count: int, stream: tuple[int, ...]
-    ) -> Episodes:
+    ) -> tuple[Episodes, int]:
         """Episodes that begin with pairs drawn by systematic sampling, which spreads them evenly,
-        and a few from the task's own start, which find new states."""
+        and then so many from the task's own start, which find new states."""
         luck, space = generator(*stream, _PAIRS), self.task.space
         own = int(count * _OWN_STARTS + luck.random())
         reach = chances.cumsum(dtype=np.float64)
@@ -124,12 +130,17 @@ class Control:
         rows = np.append(pairs // space.actions, own_rows)  # the policy's rows are the orders'
         actions = np.append(pairs % space.actions, np.full(len(own_rows), ANY))
         times = np.append(times[pairs], np.ones(len(own_rows), np.int64))
-        return self.task.player.play(
-            policy, rules, count, stream, rows.repeat(times), actions.repeat(times)
-        )
+        firsts = rows.repeat(times), actions.repeat(times)
+        return self.task.player.play(policy, rules, count, stream, *firsts), own
 
 
 class Rounds:
+    KEPT = (
+        *("q", "episodes", "steps", "truncated", "rounds", "finished", "_seconds", "_boost"),
+        *("_length", "_open", "_merged", "_planned_batches", "_planned_episodes", "_at_last_round"),
+        *("_recent", "_curve"),
+    )
+
     def __init__(self, job: Control) -> None:
         task, space = job.task, job.task.space
         self.q = ActionValues(space.width, space.actions, space.model.minimize, job.alpha)
@@ -146,10 +157,21 @@ class Rounds:
         self._seconds = self._boost = 0.0
         self._length = float(min(job.lengths.mean(), self.rules().horizon))
         self._open: list[Message] = []  # the rounds that are planned and not yet merged
-        self._planned_batches = self._planned_episodes = 0
+        self._merged = self._planned_batches = self._planned_episodes = 0
         self._at_last_round = 0, 0
-        for _ in range(1 if job.round_size == 1 else _LAG):
-            self._plan_round()
+        self._recent, self._curve = moments.no_moments(1), list[Any]()
+        self._plan_afresh()
+
+    def restored(self) -> None:
+        """A run that had finished goes on if its budget has grown."""
+        had_finished, self.finished = self.finished, self._spent() >= 1
+        if had_finished and not self.finished:
+            self._plan_afresh()
+
+    @property
+    def curve(self) -> list[Estimate]:
+        """The mean return from the task's start while learning, by the episodes played."""
+        return [Estimate(*point) for point in self._curve]
 
     def planned(self) -> int:
         return self._planned_batches
@@ -163,7 +185,9 @@ class Rounds:
 
     def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
         rows = self.q.meet(summary["keys"], summary["legal"])[summary["state"]]
-        self.q.gather(rows, summary["action"], from_matrix(summary["moments"]))
+        self.q.gather(rows, summary["action"], summary["moments"])
+        moments.add_to(self._recent, summary["own"])
+        self._merged += 1
         self.episodes += batch.size
         self.steps += summary["steps"]
         self.truncated += summary["truncated"]
@@ -203,7 +227,16 @@ class Rounds:
         self._length = (self.steps - steps) / (self.episodes - episodes)
         self._at_last_round = self.episodes, self.steps
         self.q.improve(None if self._plain else self._boost)
+        due = self.finished or not self._curve or self.episodes >= _CURVE_STEP * self._curve[-1][-1]
+        if due and self._recent["episodes"][0]:
+            self._curve.append(astuple(replace(Estimate.of(self._recent), n=self.episodes)))
+            self._recent = moments.no_moments(1)
         if not self.finished:
+            self._plan_round()
+
+    def _plan_afresh(self) -> None:
+        self._open, self._planned_batches, self._planned_episodes = [], self._merged, self.episodes
+        for _ in range(1 if self._round_size == 1 else _LAG):
             self._plan_round()
 
     def _plan_round(self) -> None:

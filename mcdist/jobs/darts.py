@@ -77,7 +77,7 @@ class Darts:
                 f"The integrand, with seed {self._seed}, is {values[worst]} at "
                 f"{self._points(batch)[worst].tolist()}. It must be finite over the whole box."
             )
-        return {"total": moments.as_matrix(moments.scaled(total, self._volume))}
+        return {"total": moments.scaled(total, self._volume)}
 
     def fold(self, trajectories: Message) -> Message:
         return trajectories

@@ -21,6 +21,8 @@ _EVENLY = 0.25  # the share of exploring starts that goes to all pairs alike
 class ActionValues:
     """Q for each observation that has been met, as [states, actions]."""
 
+    KEPT = ("index", "_moments", "_fresh", "_illegal", "_values", "_apart", "_greedy")
+
     def __init__(self, width: int, actions: int, minimize: bool, alpha: float | None) -> None:
         self.index, self._actions = Index(width), actions
         self.sign, self._alpha = -1.0 if minimize else 1.0, alpha
@@ -84,7 +86,7 @@ class ActionValues:
             _follow_drift(self.moments, fresh)
             fresh["scale"] += boost
         moments.add_to(self.moments.ravel(), fresh.ravel())
-        moments.as_matrix(fresh.ravel())[:] = 0
+        fresh.view(np.float64)[:] = 0
         if self._alpha is None:
             self.values[:] = np.nan_to_num(moments.mean(self.moments))
         _turn_greedy(self.moments, self.values, self.sign, boost or 0.0, self.greedy, self.apart)

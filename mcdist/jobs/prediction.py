@@ -17,7 +17,7 @@ from mcdist.limits import check_size
 from mcdist.stats import moments
 from mcdist.stats.estimate import Estimate, Estimates
 from mcdist.stats.index import Counts
-from mcdist.stats.moments import Moments, Tally, as_matrix, from_matrix
+from mcdist.stats.moments import Moments, Tally
 
 KEPT_RETURNS = 1 << 20
 """Quantiles come from this many episodes, the first of the run."""
@@ -60,7 +60,7 @@ class Prediction:
         if ratios is None and len(episodes.pair_state) == len(episodes.keys):
             pairs = states[episodes.pair_state]  # with one action in each state, Q is V
         else:
-            pairs = fold_pairs(episodes, self.estimator, ratios)
+            pairs, _ = fold_pairs(episodes, self.estimator, ratios)
         summary: Message = {
             "steps": len(episodes.pair),
             "truncated": episodes.truncated,
@@ -71,18 +71,18 @@ class Prediction:
             weighted = total = returns.weighted()
             if self.estimator.ordinary:
                 total = returns.ordinary()
-            return summary | {"total": as_matrix(total), "weighted": as_matrix(weighted)}
+            return summary | {"total": total, "weighted": weighted}
 
-        summary["total"] = as_matrix(moments.of_sample(returns.value))
+        summary["total"] = moments.of_sample(returns.value)
         summary["returns"] = returns.value[: trajectories["keep"]]
         if self.task.space.model.wins_and_losses:
             summary["outcomes"] = [
                 np.count_nonzero(test(returns.value, 0)) for test in OUTCOMES.values()
             ]
         if "rival" in trajectories:
-            summary["rival"] = as_matrix(moments.of_sample(trajectories["rival"]))
+            summary["rival"] = moments.of_sample(trajectories["rival"])
             differences = returns.value - trajectories["rival"]
-            summary["difference"] = as_matrix(moments.of_sample(differences))
+            summary["difference"] = moments.of_sample(differences)
         if self.task.space.actions == 1 and self.task.max_steps is None:
             # A chain's late steps, which are too late for returns, have forgotten its start.
             late = episodes.pair_state[episodes.pair[~episodes.counted]]
@@ -96,13 +96,17 @@ class Prediction:
 def keyed(keys: Keys, rows: Moments) -> Message:
     """The rows of a batch that hold a visit, with their keys."""
     visited = np.flatnonzero(rows["episodes"])
-    return {"keys": keys[visited], "moments": as_matrix(rows)[visited]}
+    return {"keys": keys[visited], "moments": rows.take(visited)}
 
 
 class Predictions(Sampling):
     """Sample averages of the returns."""
 
     unit = "episodes"
+    KEPT = (
+        *Sampling.KEPT,
+        *("states", "actions", "late_visits", "steps", "truncated", "outcomes", "returns", "extra"),
+    )
 
     def __init__(self, job: Prediction) -> None:
         largest = job.round_size or math.ceil(job.task.batch_steps / job.length)
@@ -124,7 +128,7 @@ class Predictions(Sampling):
         self.outcomes += summary.get("outcomes", 0)
         for name in {"weighted", "rival", "difference"} & summary.keys():
             total = self.extra.setdefault(name, moments.no_moments(1))
-            moments.add_to(total, from_matrix(summary[name]))
+            moments.add_to(total, summary[name])
         if len(summary.get("returns", ())):
             self.returns.append(summary["returns"])
         if "late" in summary:
@@ -133,7 +137,7 @@ class Predictions(Sampling):
 
     def learn(self, summary: Message) -> None:
         for tally, part in ((self.states, summary["states"]), (self.actions, summary["actions"])):
-            tally.add(part["keys"], from_matrix(part["moments"]))
+            tally.add(part["keys"], part["moments"])
         check_size(len(self.states.index), self.actions_per_state)
 
     def distrust(self) -> str | None:

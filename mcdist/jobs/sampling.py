@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from mcdist.engine.job import Batch, Message, Progress
@@ -50,17 +50,29 @@ class Sampling:
     """Batches double from a small start, which traces the convergence, up to a fixed size."""
 
     activity, unit = "Sampling", "samples"
-    KEPT: tuple[str, ...] = ("total", "count", "curve", "_merged", "_seconds")
+    KEPT: tuple[str, ...] = ("total", "count", "_curve", "_merged", "_seconds")
 
     def __init__(self, budget: Budget, largest: int, patience: int, doubling: bool = True) -> None:
         """`patience` is how many samples `--half-width` alone waits for any interval at all."""
         self.budget, self.finished = budget, False
         self.total = moments.no_moments(1)
         self.count = 0
-        self.curve: list[Estimate] = []
+        self._curve: list[Any] = []
         self._largest, self._patience = largest, patience
         self._smallest = min(largest, _FIRST_BATCH) if doubling else largest
         self._merged, self._seconds = 0, 0.0
+
+    def restored(self) -> None:
+        self._judge()  # the budget may be a new one
+
+    def _judge(self) -> None:
+        self.finished = (
+            self.budget.used(self.count, self._seconds) >= 1 or self._precise_or_hopeless()
+        )
+
+    @property
+    def curve(self) -> list[Estimate]:
+        return [Estimate(*point) for point in self._curve]
 
     def estimate(self) -> Estimate:
         return Estimate.of(self.total)
@@ -74,7 +86,7 @@ class Sampling:
         return self.estimate()
 
     def absorb(self, summary: Message) -> None:
-        moments.add_to(self.total, moments.from_matrix(summary["total"]))
+        moments.add_to(self.total, summary["total"])
 
     def planned(self) -> int:
         return self._merged + self._beyond(self.budget.count or MAX_COUNT, math.inf)[0]
@@ -87,10 +99,10 @@ class Sampling:
     def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
         self.absorb(summary)
         self._merged, self.count, self._seconds = self._merged + 1, self.count + batch.size, seconds
-        self.finished = self.budget.used(self.count, seconds) >= 1 or self._precise_or_hopeless()
-        due = self.finished or not self.curve or self.count >= 1.5 * self.curve[-1].n
+        self._judge()
+        due = self.finished or not self._curve or self.count >= 1.5 * self._curve[-1][-1]
         if due and (estimate := self.glance()) is not None:
-            self.curve.append(estimate)
+            self._curve.append(astuple(estimate))
 
     def progress(self) -> Progress:
         done = max(self.budget.used(self.count, self._seconds), self._share_of_precision())

@@ -2,6 +2,7 @@
 
 import math
 
+from mcdist.engine import wire
 from mcdist.engine.job import Batch, Message, Progress
 from mcdist.games.referee import Position, Referee
 from mcdist.trees.roots import Root, Verdict, merged
@@ -35,11 +36,10 @@ class Search:
     def simulate(self, batch: Batch) -> Message:
         if not batch.size:
             return {}
-        # A position gets the same streams wherever it stands in a file.
-        position, tree = divmod(batch.number, self.trees)
+        position, tree = wire.unpack(batch.orders).values()
         budget = self.settings.share(tree), self._seconds
         self._searcher.clear()
-        stream = self._seed, SEARCHING, tree
+        stream = self._seed, SEARCHING, tree  # the same wherever a position stands in a file
         return self._searcher.search(self.positions[position], stream, *budget)._asdict()
 
     def fold(self, trajectories: Message) -> Message:
@@ -47,7 +47,7 @@ class Search:
 
 
 class Verdicts:
-    KEPT = ("_merged", "_roots", "_verdicts", "_simulations")
+    KEPT = ("_trees", "_batches", "_merged", "_roots", "_verdicts", "_simulations")
 
     def __init__(self, job: Search) -> None:
         self._trees, self._merge = job.trees, job.settings.merge
@@ -72,8 +72,9 @@ class Verdicts:
 
     def batch(self, number: int) -> Batch:
         """Once a tree has solved a position, its other trees are empty."""
-        needless = self._solved() and number // self._trees == len(self._verdicts)
-        return Batch(number, number, 0 if needless else 1)
+        position, tree = divmod(number, self._trees)
+        size = 0 if self._solved() and position == len(self._verdicts) else 1
+        return Batch(number, number, size, wire.pack({"position": position, "tree": tree}))
 
     def merge(self, batch: Batch, summary: Message, seconds: float) -> None:
         if not self._solved():

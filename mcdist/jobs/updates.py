@@ -35,6 +35,8 @@ def step_size(alpha: float, targets: Floats) -> Floats:
 class Stepped:
     """Values that start at 0 and follow their targets with a constant step size."""
 
+    KEPT = ("visits", "_values")
+
     def __init__(self, width: int, alpha: float) -> None:
         self.visits, self._alpha = Counts(width), alpha
         self._values = np.zeros(self.visits.index.capacity)
@@ -66,6 +68,8 @@ class ConstantStep(Prediction):
 
 
 class ConstantSteps(Predictions):
+    KEPT = (*Predictions.KEPT, "stepped", "starts")
+
     def __init__(self, job: ConstantStep) -> None:
         super().__init__(job)
         self.width, self.gamma = job.task.space.width, job.task.gamma
@@ -79,7 +83,7 @@ class ConstantSteps(Predictions):
 
     def learn(self, summary: Message) -> None:
         for table, part in zip(self.stepped, (summary["states"], summary["actions"]), strict=True):
-            rows = moments.from_matrix(part["moments"])
+            rows = part["moments"]
             target, visits = np.nan_to_num(moments.mean(rows)), rows["episodes"].astype(np.int64)
             table.follow(part["keys"], target, moments.total_weight(rows), visits)
 
@@ -120,7 +124,7 @@ class TemporalDifference(ConstantStep):
         return _openings(episodes) | {
             "steps": len(episodes.pair),
             "truncated": episodes.truncated,
-            "total": moments.as_matrix(moments.no_moments(1)),
+            "total": moments.no_moments(1),
             "moves": np.column_stack([episodes.pair_keys[pair], next_keys, ended]),
             "counts": counts[: len(moves)],
             "rewards": rewards[: len(moves)],
@@ -148,6 +152,8 @@ def _count_moves(
 
 
 class TemporalDifferences(ConstantSteps):
+    KEPT = (*ConstantSteps.KEPT, "moves", "_rewards")
+
     def __init__(self, job: ConstantStep) -> None:
         super().__init__(job)
         self._batch_form = job.alpha is None

@@ -59,6 +59,8 @@ def _locate_all(table: HashTable, keys: Keys, add: bool, rows: Ints) -> None:
 class Index:
     """Gives each distinct key a row: 0, 1, 2, … in the order of arrival."""
 
+    KEPT = ("keys",)
+
     def __init__(self, width: int, capacity: int = 1024) -> None:
         bits = (capacity * _SLOTS_PER_KEY - 1).bit_length()
         self.table = HashTable(
@@ -78,6 +80,11 @@ class Index:
     @property
     def keys(self) -> Keys:
         return self.table.keys[: len(self)]
+
+    @keys.setter
+    def keys(self, keys: Keys) -> None:
+        self.table = Index(keys.shape[1]).table
+        self.add(keys)
 
     def find(self, keys: Keys) -> Ints:
         """The row of each key, or `ABSENT`."""
@@ -120,6 +127,8 @@ def in_order(keys: Keys) -> Ints:
 
 class Counts:
     """A count for each key that has been met."""
+
+    KEPT = ("index", "_counts")
 
     def __init__(self, width: int) -> None:
         self.index = Index(width)

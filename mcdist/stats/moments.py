@@ -32,25 +32,16 @@ def no_moments(count: int) -> Moments:
     return np.zeros(count, MOMENTS)
 
 
-def as_matrix(moments: Moments) -> Floats:
-    """Moments as plain numbers, a row for each, which is how messages carry them."""
-    return moments.view(np.float64).reshape(-1, len(FIELDS))
-
-
-def from_matrix(matrix: Floats) -> Moments:
-    return np.ascontiguousarray(matrix).view(MOMENTS).reshape(-1)
-
-
 def of_sample(values: Floats, weights: Floats | None = None, scale: float = 0.0) -> Moments:
     """The moments of one value from each episode."""
-    return from_matrix(np.array([(*_sum_sample(values, weights), scale)]))
+    return np.array([(*_sum_sample(values, weights), scale)], MOMENTS)
 
 
 def of_successes(successes: int, trials: int) -> Moments:
     """The moments of a sample of ones and zeros."""
     extremes = successes == trials, successes > 0
     sums = trials, successes, trials, successes, successes
-    return from_matrix(np.array([(trials, 0, *sums, *extremes, 0)], np.float64))
+    return np.array([(trials, 0, *sums, *extremes, 0)], MOMENTS)
 
 
 def scaled(moments: Moments, factor: float) -> Moments:
@@ -141,6 +132,8 @@ def _sum_sample(values: Floats, weights: Floats | None) -> tuple[float, ...]:
 
 class Tally:
     """Moments for each key that has been met."""
+
+    KEPT = ("index", "_moments")
 
     def __init__(self, width: int) -> None:
         self.index = Index(width)

@@ -1,7 +1,12 @@
+import contextlib
 import os
+import tempfile
+from pathlib import Path
 
 import psutil
 import pytest
+
+from tests.cluster.sandbox import Cluster
 
 
 @pytest.fixture
@@ -20,3 +25,23 @@ def strays():
 
     yield alive
     del os.environ["MCDIST_TEST_MARK"]
+
+
+@pytest.fixture(scope="module")
+def short_home():
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        yield Path(home)
+
+
+@pytest.fixture(scope="module")
+def users_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("user")
+
+
+@pytest.fixture(scope="module")
+def cluster(short_home, users_folder):
+    with (
+        contextlib.chdir(users_folder),
+        contextlib.closing(Cluster(short_home, users_folder)) as it,
+    ):
+        yield it

@@ -1,3 +1,7 @@
+import os
+import re
+import signal
+import subprocess
 import textwrap
 
 import pytest
@@ -12,6 +16,9 @@ JOBS = [
     lambda **k: mcdist.control("gym:Taxi-v4", gamma=0.99, episodes=1e5, **k),
     lambda **k: mcdist.control("blackjack", method="off-policy", episodes=1e5, **k),
     lambda **k: mcdist.pi(samples=1e8, **k),
+    lambda **k: mcdist.search("connect-four", "44", simulations=5e4, trees=5, **k),
+    lambda **k: mcdist.search("tic-tac-toe", positions=["1", "15"], trees=4, **k),
+    lambda **k: mcdist.match("connect-four", "mcts", "openspiel", games=6, simulations=99, **k),
 ]
 
 
@@ -73,3 +80,36 @@ def test_an_exception_on_a_worker_is_shown_once(write, command):
     assert there.count("ValueError: the till is empty") == 1
     assert 'rare.py", line 11' in there
     assert "seed 5" in there
+
+
+def test_a_batch_that_kills_every_worker_ends_the_run(write, command, strays):
+    model = """
+        import os, mcdist
+
+        class Fatal(mcdist.Model):
+            actions, compiled = 1, False
+            def reset(self, rng): return 0
+            def step(self, state, action, rng):
+                if rng.random() < 1e-4:
+                    os._exit(1)
+                return 0, 1.0, True
+    """
+    words = "predict", write("fatal.py", model) + ":Fatal", "--seed", 1, "--workers", 2
+    assert "has killed all 5 workers" in command(*words, status=1).stderr
+    assert strays(patience=10) == []
+
+
+@pytest.mark.parametrize(("workers", "sign", "status"), [(0, "SIGINT", 130), (2, "SIGTERM", 143)])
+def test_a_signal_saves_the_run(command, strays, workers, sign, status):
+    words = f"predict blackjack --policy stick:20 --episodes 1e12 --workers {workers}".split()
+    settings = {"env": os.environ | {"MCDIST_PROGRESS": "0"}, "stderr": subprocess.PIPE}
+    with subprocess.Popen([command.path, *words], text=True, **settings) as driver:
+        next(line for line in driver.stderr if "estimate" in line)
+        driver.send_signal(getattr(signal, sign))
+        said = driver.stderr.read()
+    assert (driver.returncode, strays(patience=10)) == (status, [])
+    assert re.search(r"Interrupted\. Predicting: .* estimate -0\.3", said)
+    folder = re.search(r"To go on: mcdist resume (\S+)", said)[1]
+    done = command.json("show", folder)["unfinished"]["done"]
+    assert "unfinished" in command("show", folder).stdout
+    assert command.json("resume", folder, "--episodes", done + 1)["episodes"] == done + 1

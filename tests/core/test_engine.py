@@ -48,7 +48,6 @@ class Unruly(mcdist.Executor):
             assert all(batch.number < books.merged + 6 for batch in batches)
             flying += [worker.packet(batch) for batch in batches for worker in workers]
             learner.receive(flying.pop(dice.randrange(len(flying))))
-        return books
 
 
 @pytest.mark.parametrize(

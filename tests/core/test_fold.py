@@ -59,7 +59,7 @@ def textbook(episodes, estimator, ratios, for_pairs):
 def folded(episodes, estimator, ratios, for_pairs):
     ratios = None if ratios is None else np.array(ratios, float)
     if for_pairs:
-        return fold_pairs(packed(episodes), estimator, ratios)
+        return fold_pairs(packed(episodes), estimator, ratios)[0]
     return fold_states(packed(episodes), estimator, ratios)[0]
 
 

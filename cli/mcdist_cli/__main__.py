@@ -1,0 +1,3 @@
+from mcdist_cli.main import main
+
+main()
