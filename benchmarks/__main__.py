@@ -2,7 +2,7 @@ import importlib
 import sys
 
 PARTS = ("speed", "scaling", "methods", "models", "search")
-SLOW_PARTS = ("accuracy", "strength")
+SLOW_PARTS = ("accuracy", "strength", "learner")
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS + SLOW_PARTS:

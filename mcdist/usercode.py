@@ -81,7 +81,7 @@ def users_modules() -> dict[str, ModuleType]:
 
 
 def is_users(file: str) -> bool:
-    return not file.startswith(_installed())
+    return not (file.startswith(_installed()) or "site-packages" in file)
 
 
 @functools.cache

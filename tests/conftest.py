@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -17,6 +18,11 @@ ROOT = Path(__file__).parents[1]
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ.setdefault("MCDIST_CACHE", str(tmp_path_factory.mktemp("kernels")))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _heed_ctrl_c():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & has it ignored
 
 
 @pytest.fixture(autouse=True)

@@ -111,7 +111,7 @@ class LearnerActor:
         if self._dispatcher.books.closed:
             self._closed.set()
         elif call.worker not in self._dead:
-            batches = self._dispatcher.take(call.worker, call.wanted, self._workers * OPEN_CALLS)
+            batches = self._dispatcher.take(call.worker, call.wanted, self._workers)
             if not batches:
                 return False
         call.reply.set_result(batches)

@@ -16,6 +16,7 @@ from mcdist.errors import RunError
 MOST_BATCHES = 32
 """In one call."""
 MOST_DEATHS = 5
+_IN_FLIGHT = 3 * MOST_BATCHES  # for each worker: handed out, and not yet merged
 _FIRST_PATIENCE, _LEAST_PATIENCE = 10.0, 0.3  # seconds
 _PATIENCE = 3.0  # times the longest that a batch has lately taken
 
@@ -42,16 +43,16 @@ class Dispatcher:
             if lease is not None and lease.copies == 1:
                 self._slowest = max(now - lease.since, 0.99 * (self._slowest or 0))
 
-    def take(self, worker: int, wanted: int, calls: int) -> list[Batch]:
-        """Batches for one of so many open calls: lost ones, or else new ones, or else overdue ones.
+    def take(self, worker: int, wanted: int, workers: int) -> list[Batch]:
+        """Batches for one of so many workers: lost ones, or else new ones, or else overdue ones.
         A worker thus copies a straggler's work only when it would otherwise be idle."""
         now, lost = time.monotonic(), list[int]()
         while self._orphans and len(lost) < wanted:
             lost += [number] if (number := self._orphans.pop()) in self._leases else []
         if not lost:
             # A fair share, so that no worker sits on batches while another has none.
-            share = min(wanted, -(-self.learner.unassigned() // calls))
-            if batches := self.learner.assign(share, in_flight=calls * MOST_BATCHES):
+            share = min(wanted, -(-self.learner.unassigned() // workers))
+            if batches := self.learner.assign(share, in_flight=_IN_FLIGHT * workers):
                 self._leases |= {batch.number: _Lease({worker}, now) for batch in batches}
                 return batches
         again = lost or self._overdue(worker, now)[:wanted]

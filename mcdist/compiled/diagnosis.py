@@ -27,7 +27,7 @@ def cannot_compile(subject: str, error: Exception, way_out: str) -> InputError:
     place = ""
     for match in _PLACE.finditer(text):
         file, line = match[1] or match[3], int(match[2] or match[4])
-        if is_users(file) and "site-packages" not in file and "/mcdist/" not in f"/{file}":
+        if is_users(file) and "/mcdist/" not in f"/{file}":
             place = f'  File "{file}", line {line}\n    {linecache.getline(file, line).strip()}\n'
             break
     return InputError(f"Numba cannot compile {subject}:\n{place}{cause.rstrip('.:')}.\n{way_out}")

@@ -12,6 +12,9 @@ from mcdist.stats import moments
 from mcdist.stats.estimate import Estimate
 
 _FIRST_BATCH = 100
+_LONG_RUN, _LONG_BATCH = 8192, 4
+"""After so many batches they become so many times larger, for a learner that has hundreds of
+workers. A run on a few cores is then minutes old, and its batches still take a tenth of a second."""
 _FEWEST_TO_STOP = 500
 """Stopping on a variance that happens to look small would bias the interval of a shorter run."""
 
@@ -60,6 +63,7 @@ class Sampling:
         self._curve: list[Any] = []
         self._largest, self._patience = largest, patience
         self._smallest = min(largest, _FIRST_BATCH) if doubling else largest
+        self._long = _LONG_RUN * largest if doubling else math.inf
         self._merged, self._seconds = 0, 0.0
 
     def restored(self) -> None:
@@ -122,6 +126,8 @@ class Sampling:
         return f"there are too few {self.unit}, or too few of them carry all the variance."
 
     def _size(self, first: int) -> int:
+        if first >= self._long:
+            return self._largest * _LONG_BATCH
         return min(max(first, self._smallest), self._largest)
 
     def _beyond(self, count: float, batches: float) -> tuple[int, int]:
@@ -129,12 +135,10 @@ class Sampling:
         taken, first = 0, self.count
         while taken < batches and first < count:
             size = self._size(first)
-            run = (
-                1
-                if size < self._largest
-                else math.ceil(min(batches - taken, (count - first) / size))
-            )
-            taken, first = taken + int(run), first + int(run) * size
+            alike_until = min(count, self._long if first < self._long else math.inf)
+            run = math.ceil(min(batches - taken, (alike_until - first) / size))
+            run = run if size >= self._largest else 1
+            taken, first = taken + run, first + run * size
         return taken, first
 
     def _share_of_precision(self) -> float:

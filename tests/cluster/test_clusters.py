@@ -73,9 +73,9 @@ class TestARunningCluster:
     def test_a_node_that_joins_late_and_lacks_the_files_gives_the_same_bits(self, cluster, command):
         words = "mcdist", *WHEEL, "--address", cluster.address
         driver = cluster.head.start(*words, "--episodes", "1e12", "--out", "run")
-        until(lambda: cluster.head.processes("ray::WorkerActor.work"))
+        until(lambda: cluster.head.processes("ray::WorkerActor"))
         cluster.add_node()
-        until(lambda: cluster.node.processes("ray::WorkerActor.work"))
+        until(lambda: cluster.node.processes("ray::WorkerActor"))
         cluster.head.processes("bin/mcdist")[0].terminate()
         assert "mcdist resume run" in finished(driver, 143).stderr
 

@@ -16,7 +16,7 @@ pytestmark = needs()
 
 JOBS = (
     "predict blackjack --policy stick:20 --episodes 1.5e8",
-    "control gym:FrozenLake-v1 --gamma 0.99 --episodes 3e6",
+    "control gym:FrozenLake-v1 --gamma 0.99 --episodes 6e6",
     "search connect-four --simulations 1.2e7 --trees 40",
 )
 FAULTS = ("worker", "learner", "driver", "freeze", "node")
@@ -38,8 +38,8 @@ def test_a_fault_changes_nothing(cluster, command, seed, fault, job):
     place = ("--address", cluster.address) if joins else ("--workers", 2)
     words = *job.split(), "--seed", 1, *place, "--json", "--out", "run"
     driver = cluster.head.start("mcdist", *words)
-    until(lambda: len(cluster.processes("ray::WorkerActor.work")) == 2)
-    time.sleep(luck.uniform(0.3, 1.5))
+    until(lambda: len(cluster.processes("ray::WorkerActor")) == 2)
+    time.sleep(luck.uniform(0.3, 2))
 
     assert not Path("run/result.json").exists()
     if fault == "node":
