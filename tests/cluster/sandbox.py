@@ -40,7 +40,7 @@ class Machine:
         self.environment = environment
         first = "ip link set lo up; echo; sleep infinity & wait"  # it also reaps the orphans
         words = ["unshare", *_OWN, "--fork", "--kill-child", "--mount-proc", "bash", "-c", first]
-        self._keeper = subprocess.Popen(words, stdout=subprocess.PIPE)
+        self._keeper = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self._keeper.stdout.readline()
         (self._first,) = psutil.Process(self._keeper.pid).children()
         self.pid = self._first.pid

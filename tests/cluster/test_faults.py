@@ -39,7 +39,9 @@ def test_a_fault_changes_nothing(cluster, command, seed, fault, job):
     words = *job.split(), "--seed", 1, *place, "--json", "--out", "run"
     driver = cluster.head.start("mcdist", *words)
     until(lambda: len(cluster.processes("ray::WorkerActor")) == 2)
-    time.sleep(luck.uniform(0.3, 2))
+    if luck.random() < 0.8:  # and otherwise, perhaps before there is any checkpoint
+        until(Path("run/checkpoint.msgpack").exists)
+    time.sleep(luck.uniform(0, 1))
 
     assert not Path("run/result.json").exists()
     if fault == "node":
