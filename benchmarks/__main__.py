@@ -1,8 +1,8 @@
 import importlib
 import sys
 
-PARTS = ("speed", "scaling", "methods", "models", "search")
-SLOW_PARTS = ("accuracy", "strength", "learner")
+PARTS = ("speed", "scaling", "methods", "models", "search", "logs")
+SLOW_PARTS = ("accuracy", "coverage", "casino", "strength", "learner")
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS + SLOW_PARTS:

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from mcdist.commands.control import control
     from mcdist.commands.integrate import area, integrate, pi
     from mcdist.commands.match import match
+    from mcdist.commands.ope import ope
     from mcdist.commands.predict import predict
+    from mcdist.commands.record import record
     from mcdist.commands.resume import resume
     from mcdist.commands.search import Engine, search
     from mcdist.commands.solve import solve
@@ -39,8 +41,10 @@ _HOMES = {
     "control": "commands.control",
     "integrate": "commands.integrate",
     "match": "commands.match",
+    "ope": "commands.ope",
     "pi": "commands.integrate",
     "predict": "commands.predict",
+    "record": "commands.record",
     "resume": "commands.resume",
     "search": "commands.search",
     "show": "files.runs",
@@ -62,8 +66,10 @@ __all__ = [
     "control",
     "integrate",
     "match",
+    "ope",
     "pi",
     "predict",
+    "record",
     "resume",
     "search",
     "show",

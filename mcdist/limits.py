@@ -13,6 +13,8 @@ MAX_COUNT = 10**15
 """Episodes or samples in a run. Counts are kept as floats, which are exact to 2^53."""
 LONGEST_EPISODE = 10_000_000
 LONGEST_PYTHON_EPISODE = 500_000
+MAX_LOG_ROWS = 2_000_000_000
+MAX_LOG_PAIRS = 2_000_000
 MAX_PLAYERS = 64
 MAX_MOVES_OF_A_GAME = 65_535
 MAX_TREES = 16_384

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 import os
 import time
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from mcdist.arrays import Keys
 from mcdist.engine.books import Books
 from mcdist.engine.job import Progress
-from mcdist.models.contract import Label
+from mcdist.models.contract import Chart, Label
 from mcdist.models.space import Space
 from mcdist.stats.estimate import Estimate, Estimates
 from mcdist.stats.index import in_order
@@ -75,6 +76,14 @@ class Values(Mapping[Any, Estimate]):
             name: _listed(column) for name, column in numbers.items()
         }
 
+    def updated(self, pairs: Mapping[tuple[Label, Label], Estimate]) -> "Values":
+        rows = [{"state": s, "action": a, **vars(each)} for (s, a), each in pairs.items()]
+        rows += [row for row in self.rows() if (row["state"], row["action"]) not in pairs]
+        return Values.from_rows(rows, by_pair=True)
+
+    def close_calls(self) -> set[Label]:
+        return set(itertools.compress(self._states, self._extra.get("close", ())))
+
     def policy(self) -> dict[Label, Label]:
         return dict(zip(self._states, self._extra["action"], strict=True))
 
@@ -125,7 +134,19 @@ class Result:
     difference: Estimate | None = None
     exact_difference: float | None = None
     quantiles: dict[str, Estimate] | None = None
+    estimates: dict[str, Estimate] | None = None
+    logged: Estimate | None = None
+    """What the logging policy earned."""
+    lift: Estimate | None = None
+    verdict: dict[str, Any] | None = None
     ess: float | None = None
+    deviation: float | None = None
+    """The standard deviation of an episode's return."""
+    house_edge: Estimate | None = None
+    """In percent."""
+    chart: Chart | None = None
+    first_actions: dict[str, Estimate] | None = None
+    """The return from `start` when each action is taken first, and the policy followed after."""
     states: Values | None = None
     actions: Values | None = None
     curve: list[Estimate] | None = None
@@ -162,7 +183,7 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         """The result as plain lists, dicts and finite numbers."""
         always = {"estimate", "exact"} | ({"optimal"} if self.command == "control" else set())
-        if self.command in ("solve", "search"):
+        if self.command in ("solve", "search", "record"):
             always.remove("estimate")
         fields = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
         del fields["policy"]  # `states` holds it
@@ -180,12 +201,16 @@ class Result:
             return {name: Estimate(**each) for name, each in named.items()}
 
         readers: dict[str, Callable[[Any], Any]] = {
-            **dict.fromkeys(("estimate", "versus", "difference", "elo"), lambda e: Estimate(**e)),
-            **dict.fromkeys(("outcomes", "quantiles"), estimates),
+            **dict.fromkeys(
+                ("estimate", "versus", "difference", "elo", "logged", "lift", "house_edge"),
+                lambda e: Estimate(**e),
+            ),
+            **dict.fromkeys(("outcomes", "quantiles", "estimates", "first_actions"), estimates),
             "curve": lambda points: [Estimate(**each) for each in points],
             "states": lambda rows: Values.from_rows(rows, by_pair=False),
             "actions": lambda rows: Values.from_rows(rows, by_pair=True),
             "positions": lambda results: list(map(cls.from_json, results)),
+            "chart": lambda fields: Chart(**fields),
             "run": lambda fields: Run(**fields),
         }
         given = {name: value for name, value in content.items() if value is not None}
@@ -193,7 +218,7 @@ class Result:
 
     @classmethod
     def so_far(cls, command: str, arguments: dict[str, Any], progress: Progress) -> Self:
-        model = arguments.get("model", arguments.get("game"))
+        model = arguments.get("model") or arguments.get("game")
         fields: dict[str, Any] = progress._asdict() | {
             "time": time.strftime("%Y-%m-%d %H:%M:%S %z")
         }
@@ -202,7 +227,7 @@ class Result:
             model=model if isinstance(model, str) else None,
             estimate=fields.pop("estimate"),
             unfinished=fields,
-            seed=arguments["seed"],
+            seed=arguments.get("seed"),
         )
 
 
@@ -215,6 +240,8 @@ def _listed(column: NDArray[Any]) -> list[Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Values):
         return [row | {"state": _plain(row["state"])} for row in value.rows()]
+    if isinstance(value, Chart):
+        return value._asdict()
     if isinstance(value, Result):
         return value.to_json()
     if isinstance(value, Estimate | Run):

@@ -53,6 +53,7 @@ def cli() -> None:
     help="The importance sampling to use with --behavior.",
 )
 @click.option("--versus", metavar="P", help="Compare with this policy, on the same luck.")
+@click.option("--each-action", is_flag=True, help="With --start: also value each first action.")
 @click.option("--episodes", type=options.COUNT, help="In all.  [default: 1e6, or fewer if long]")
 @options.task
 @options.updates
@@ -99,6 +100,45 @@ def control(**arguments: Any) -> None:
 def solve(**arguments: Any) -> None:
     """Get the exact answer from the Bellman equations."""
     _run("solve", **arguments)
+
+
+@cli.command(epilog=_example("record blackjack --policy random --target stick:17 --to log.csv"))
+@click.option("--policy", metavar="P", help=POLICIES)
+@click.option("--to", metavar="LOG", required=True, help="A new .csv or .parquet file.")
+@click.option("--target", metavar="P", help="Write this policy's probabilities too.")
+@click.option("--episodes", type=options.COUNT, default=10_000, show_default=True)
+@options.task
+@options.seed
+@options.as_json
+def record(**arguments: Any) -> None:
+    """Write a model's episodes as a log, to rehearse ope where the truth is known."""
+    _run("record", **arguments)
+
+
+@cli.command(epilog=_example("ope 'logs/*.csv' --target new.csv --column state=age,region"))
+@click.argument("log", nargs=-1, required=True)
+@click.option(
+    "--target",
+    metavar="P",
+    help="random, FILE.csv, FILE.py:function, or a run.  [default: the column target_prob]",
+)
+@options.columns
+@click.option(
+    "--estimate-behavior",
+    "--estimate-behaviour",
+    is_flag=True,
+    help="For a log without probabilities: count how often each action was taken in each state.",
+)
+@click.option("--model", help="The model of the log, for its own policies and the exact value.")
+@options.params
+@options.gamma
+@options.output
+def ope(**arguments: Any) -> None:
+    """Estimate what a policy would have earned, from a log of another's decisions.
+
+    A log has the columns episode, step, state, action, reward and behavior_prob.
+    """
+    _run("ope", **arguments)
 
 
 @cli.command(epilog=_example("search connect-four --moves 4,4,5 --simulations 1e6"))

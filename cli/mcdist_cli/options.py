@@ -35,8 +35,13 @@ def _workers(text: str) -> int | None:
     return None if text == "auto" else int(text)
 
 
+def _pair(text: str) -> tuple[str, str]:
+    name, value = text.split("=", 1)
+    return name.strip(), value.strip()
+
+
 def _setting(text: str) -> tuple[str, Any]:
-    name, value = (part.strip() for part in text.split("=", 1))
+    name, value = _pair(text)
     words = {"true": True, "false": False, "inf": float("inf")}
     try:
         return name, words[value.lower()] if value.lower() in words else ast.literal_eval(value)
@@ -69,7 +74,7 @@ def _together(*options: Decorator) -> Decorator:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
-_params = click.option(
+params = click.option(
     "--set",
     "params",
     type=_Text("key=value", _setting, "KEY=VALUE"),
@@ -77,22 +82,31 @@ _params = click.option(
     callback=lambda _, __, pairs: dict(pairs),
     help="A parameter of the model or the game. Repeat it for more.",
 )
-_gamma = click.option("--gamma", type=float, help="The discount.  [default: 1, or the model's own]")
+gamma = click.option("--gamma", type=float, help="The discount.  [default: 1, or the model's own]")
 _max_steps = click.option(
     "--max-steps", type=COUNT, help="Value only this many steps from the start."
 )
 seed = click.option("--seed", type=COUNT, help="Repeats a run exactly.  [default: drawn and shown]")
 half_width = click.option("--half-width", type=float, help="Stop once the 95% interval is ± this.")
 
+columns = click.option(
+    "--column",
+    "columns",
+    type=_Text("role=name", _pair, "ROLE=NAME"),
+    multiple=True,
+    callback=lambda _, __, pairs: {role: [n for r, n in pairs if r == role] for role, _ in pairs},
+    help="Your name for a column. A state may have several, as in state=age,region.",
+)
+
 model = _together(
     click.argument("model"),
-    _params,
+    params,
     click.option(
         "--bins",
         metavar="N[:LOW:HIGH],…",
         help="Bins for a Gymnasium environment's continuous observations.",
     ),
-    _gamma,
+    gamma,
 )
 
 task = _together(
@@ -149,7 +163,7 @@ sampling = _together(
 
 game = _together(
     click.argument("game"),
-    _params,
+    params,
     click.option("--simulations", type=COUNT, help="For each position, over all the trees."),
     click.option("--max-time", type=float, metavar="SECONDS", help="For each position."),
 )
@@ -182,7 +196,7 @@ searching = _together(
         metavar="MB",
         help="In each process. A tree that fills it stops growing, and the search goes on.",
     ),
-    _gamma,
+    gamma,
 )
 
 search = _together(searching, _max_steps, running)

@@ -100,18 +100,25 @@ def _title(result: Result) -> str:
 
 def _tables(result: Result) -> Iterator[Any]:
     yield from games.tables(result)
+    if result.estimates is not None:
+        rows = (
+            (name.replace("_", " "), _with_interval(each))
+            for name, each in result.estimates.items()
+        )
+        yield grid(rows)
     states = result.states
     if states is None:
         return
-    has_policy = result.policy is not None and result.settings.get("policy") in (None, "optimal")
-    if result.model == "blackjack" and has_policy:
-        yield charts.policy_chart(states)
-        close = "; lower case is a close call" * (result.command == "control")
-        yield Text(f"The dealer's card is across. H hit, S stick{close}.", "dim")
+    if result.chart is not None:
+        yield from charts.policy_chart(result.chart)
+    elif result.first_actions is not None:
+        yield grid((action, _with_interval(each)) for action, each in result.first_actions.items())
+    elif result.house_edge is not None:
+        return
     elif (
         result.model == "blackjack" and len(states) > _MOST_ROWS and "start" not in result.settings
     ):
-        yield from charts.value_charts(states)
+        yield from charts.blackjack_values(states)
     else:
         yield _state_table(states)
         if len(states) > _MOST_ROWS:
@@ -153,6 +160,12 @@ def _summary(result: Result) -> Iterator[tuple[str, str]]:
         yield "difference", _with_interval(result.difference)
         if result.exact_difference is not None:
             yield "  exact", numbers.value(result.exact_difference)
+    if result.house_edge is not None:
+        yield "house edge", _with_interval(result.house_edge).replace("  (", " percent  (", 1)
+        yield "deviation", f"{numbers.value(result.deviation)} for a hand"
+    if result.logged is not None and result.lift is not None:
+        yield "logged", _with_interval(result.logged)
+        yield "lift", _with_interval(result.lift)
     if result.outcomes is not None:
         rates = (f"{name} {rate.value:.2%}" for name, rate in result.outcomes.items())
         yield "outcomes", ", ".join(rates)
@@ -161,6 +174,11 @@ def _summary(result: Result) -> Iterator[tuple[str, str]]:
         yield "quantiles", ", ".join(f"{float(q):.0%} {each.value:.4g}" for q, each in shown)
     if result.ess is not None:
         yield "ess", f"{result.ess:,.0f} effective episodes"
+    if (verdict := result.verdict) is not None:
+        mean, largest = (numbers.value(verdict[f"{name}_weight"]) for name in ("mean", "largest"))
+        yield "weights", f"mean {mean}, largest {largest}"
+        reasons = " Also, ".join(verdict["reasons"])
+        yield "verdict", "Trustworthy." if verdict["trusted"] else f"Untrustworthy: {reasons}"
     yield from games.summary(result)
     if (so_far := result.unfinished) is not None:
         progress = Progress(*(so_far[name] for name in Progress._fields[:-1]))
@@ -169,6 +187,7 @@ def _summary(result: Result) -> Iterator[tuple[str, str]]:
         count, run = getattr(result, unit), result.run
         cut = f" ({result.truncated:,} cut)" if result.truncated else ""
         place = f"{run.workers} Ray worker{'s' * (run.workers > 1)}" if run.workers else "one core"
+        place = "this machine" if result.command == "ope" else place
         yield "run", f"{count:,} {unit}{cut} in {numbers.duration(run.seconds)} on {place}"
         if run.trajectory_batches:
             yield (
@@ -177,6 +196,7 @@ def _summary(result: Result) -> Iterator[tuple[str, str]]:
             )
         if run.retries:
             yield "retried", f"{run.retries:,} batches that were lost or late"
+    if result.seed is not None:
         yield "seed", str(result.seed)
     if result.run.folder is not None:
         yield "saved", result.run.folder

@@ -22,8 +22,8 @@ class _Terminated(KeyboardInterrupt):
 
 
 def run(command: str, as_json: bool, **arguments: Any) -> None:
-    must_save = arguments.get("out", "its own folder") is not None
-    if not must_save:
+    must_save = command == "resume" or arguments.get("out") is not None
+    if "out" in arguments and not must_save:
         arguments["out"] = SavedRun()
     signal.signal(signal.SIGTERM, _terminate)
     try:

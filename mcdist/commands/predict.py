@@ -19,9 +19,9 @@ from mcdist.exact.bellman import Chain
 from mcdist.exact.truth import Truth
 from mcdist.jobs.prediction import OUTCOMES, Prediction, Predictions
 from mcdist.jobs.sampling import Budget, seed_or_random
-from mcdist.jobs.task import PREDICTING, Task
+from mcdist.jobs.task import COMPARING, PREDICTING, Task
 from mcdist.jobs.updates import ConstantStep, TemporalDifference
-from mcdist.limits import whole
+from mcdist.limits import MAX_COUNT, whole
 from mcdist.models.catalog import open_model
 from mcdist.results import Result, Run, Values
 from mcdist.stats import moments
@@ -44,6 +44,7 @@ def predict(
     behavior: Any = None,
     weighting: str = "weighted",
     versus: Any = None,
+    each_action: bool = False,
     alpha: float | None = None,
     round_size: int | None = None,
     gamma: float | None = None,
@@ -80,10 +81,15 @@ def predict(
     job = plan(task, target, budget, (seed, PREDICTING), estimator, played, rival, round_size)
     if not averages:
         job = _with_steps(job, method, alpha)
-    books = (executor or Executor()).run(job)
+    if each_action and not _has_one_start(task):
+        raise InputError("--each-action needs one state to --start in.")
+    executor = executor or Executor()
+    books = executor.run(job)
 
     result = report(job, books.ledger, exact)
     result.run, result.seed, result.method = Run().include(books), seed, method
+    if each_action or (task.space.model.is_wager and _has_one_start(task)):
+        _weigh_actions(job, executor, result)
     result.settings = settings_of(
         task,
         params,
@@ -117,7 +123,12 @@ def plan(
     if budget.is_open:
         affordable = task.affordable(5e7, 3e5) / length
         most = _DEFAULT_EPISODES if round_size is None else 10_000 * round_size
-        budget = Budget(min(max(_rounded(affordable), 10), most, _DEFAULT_EPISODES))
+        most = (
+            MAX_COUNT
+            if task.space.model.is_wager and not round_size
+            else min(most, _DEFAULT_EPISODES)
+        )
+        budget = Budget(min(max(_rounded(affordable), 10), most))
     return Prediction(
         task, policy, estimator, budget, stream, task.rules, length, round_size, behavior, rival
     )
@@ -150,6 +161,11 @@ def report(job: Prediction, ledger: Predictions, exact: "_Exact | None" = None) 
     if ledger.outcomes.any():
         rates = (moments.of_successes(times, ledger.count) for times in ledger.outcomes.tolist())
         result.outcomes = dict(zip(OUTCOMES, map(Estimate.of, rates), strict=True))
+    if ledger.returns and ledger.count > 1:
+        squares = float(moments.squared_residuals(ledger.total)[0])
+        result.deviation = math.sqrt(squares / (ledger.count - 1))
+    if space.model.is_wager and job.task.starts is None:
+        result.house_edge = ledger.estimate().times(-100)
     if ledger.returns:
         result.quantiles = quantiles(np.concatenate(ledger.returns))
     if "weighted" in extra:
@@ -188,6 +204,31 @@ class _Exact:
         """NaN for an observation that several visited states share."""
         alike = self.by_observation(np.ones(len(self._values)), keys)
         return np.where(alike == 1, self.by_observation(self._values, keys), np.nan)
+
+
+def _has_one_start(task: Task) -> bool:
+    return task.starts is not None and len(task.starts.keys) == 1
+
+
+def _weigh_actions(job: Prediction, executor: Executor, result: Result) -> None:
+    """Give each legal first action a run of its own, with the same budget."""
+    task, space, seed = job.task, job.task.space, job.stream[0]
+    keys = task.starts.keys if task.starts else np.zeros((0, space.width), np.int64)
+    result.first_actions = {}
+    for action in np.flatnonzero(space.legal_at(keys)[0]).tolist():
+        label, stream = str(space.action_labels[action]), (seed, COMPARING, action)
+        budget = job.budget if job.budget.seconds else Budget(result.episodes)
+        trial = plan(task, job.policy, budget, stream, Estimator(task.gamma))
+        trial.activity, trial.first_action = f"Trying {label}", action
+        result.run.include(books := executor.run(trial))
+        result.first_actions[label] = books.ledger.estimate()
+    if result.actions is not None:
+        state = space.model.state_labels(keys)[0]
+        found = {
+            (state, space.action_labels[space.action_number(a)]): e
+            for a, e in result.first_actions.items()
+        }
+        result.actions = result.actions.updated(found)
 
 
 def _with_steps(job: Prediction, method: str, alpha: float | None) -> Prediction:

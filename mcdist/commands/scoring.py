@@ -46,6 +46,8 @@ class Scorer:
         task, space, q = self._task, self._space, self._q
         keys, actions, close = self._completed(self._without_traps())
         policy = self._policy(keys, actions)
+        if budget.is_open and space.model.is_wager:  # an edge is too small for the usual sample
+            budget = Budget(self._rounds.episodes)
         scores = Estimates.bare(np.full(len(keys), np.nan), np.zeros(len(keys)))
         try:
             exact = None if truth is None else truth.value(policy)
@@ -68,6 +70,7 @@ class Scorer:
         tried = Estimates.bare(q.values[state, action], q.moments["episodes"][state, action])
         result.actions = Values.of(space, np.column_stack([q.index.keys[state], action]), tried)
         result.policy = result.states.policy() | ({OTHERS: OTHERS} if space.table is None else {})
+        result.chart = space.model.policy_chart(result.policy, result.states.close_calls())
         return result
 
     def _ledger(self, job: Job[L]) -> L:

@@ -68,4 +68,5 @@ def solve(
         result.actions = Values.of(space, pairs, Estimates.bare(q[state, action], nothing[state]))
     if columns:
         result.policy = result.states.policy()
+        result.chart = space.model.policy_chart(result.policy, set()) if optimizing else None
     return result

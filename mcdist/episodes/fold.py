@@ -116,7 +116,7 @@ def _fold(
         weight, weight_scale = 1.0, 0.0
         if ratios is not None:
             later, later_scale = ratio * goes_on + (1 - goes_on), scale * goes_on
-            ratio, scale = _in_range(later * ratios[pair], later_scale)
+            ratio, scale = in_range(later * ratios[pair], later_scale)
             returns.weight[np.uint64(episode)], returns.scale[np.uint64(episode)] = ratio, scale
             weight, weight_scale = (ratio, scale) if weigh_own_action else (later, later_scale)
             if ordinary:
@@ -155,7 +155,7 @@ def _fold(
 
 
 @inline
-def _in_range(ratio: float, scale: float) -> tuple[float, float]:
+def in_range(ratio: float, scale: float) -> tuple[float, float]:
     # Half of all ratios may be 0, so that case must not be a test of its own.
     if min(ratio, _TINY - ratio) > 0:
         return ratio * _HUGE, scale - _SHIFT

@@ -149,7 +149,7 @@ class Policy:
     def _distribution(self, answer: Any) -> Floats:
         if isinstance(answer, Mapping):
             chances = np.zeros(self._actions)
-            chances[[self._action(action) for action in answer]] = list(answer.values())
+            np.add.at(chances, [self._action(action) for action in answer], list(answer.values()))
         else:
             chances = np.array(answer, np.float64)
         valid = chances.shape == (self._actions,) and chances.min() >= 0

@@ -19,6 +19,10 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
 
 
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".pq")
+
+
 @contextlib.contextmanager
 def text_of(path: Path) -> Iterator[TextIO]:
     try:
@@ -55,14 +59,14 @@ class Layout(NamedTuple):
     def has(self, roles: Columns) -> bool:
         return len(self._candidates(roles)) == len(roles)
 
-    def places(self, required: Columns, optional: Columns) -> dict[str, int]:
+    def places(self, required: Columns, optional: Columns, advice: str) -> dict[str, int]:
         """The position of each role's column."""
         found = self._candidates({**required, **optional})
         if missing := [names[0] for role, names in required.items() if role not in found]:
             needed = ", ".join(names[0] for names in required.values())
             raise InputError(
                 f"{self.path} has no column {' or '.join(map(repr, missing))}. It needs {needed}, "
-                f"and its header has {listing(self.header) or 'nothing'}."
+                f"and its header has {listing(self.header) or 'nothing'}. {advice}".strip()
             )
         for places in (places for places in found.values() if len(places) > 1):
             twins = " and ".join(repr(self.header[place]) for place in places)
@@ -78,11 +82,6 @@ class Layout(NamedTuple):
             body = itertools.islice(records, self.skipped, None)
             lines = (records.line_num for cells in body if "".join(cells).strip(SPACES))
             return f"{self.path}, row {next(itertools.islice(lines, row, None), row)}"
-
-    def has_quotes(self) -> bool:
-        """Only then can a cell hold a line break, which rules out reading in parallel."""
-        with self.path.open("rb") as file:
-            return any(b'"' in block for block in iter(lambda: file.read(1 << 20), b""))
 
     def _fit(self, roles: Columns) -> tuple[int, int]:
         return len(self._candidates(roles)), len(self.header) > 1

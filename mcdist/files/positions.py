@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from mcdist.files.layout import SPACES, Layout, text_of
+from mcdist.files.layout import SPACES, Layout, is_parquet, text_of
 
 _MOVES = {"moves": ("moves", "position")}
 
 
 def read_positions(path: Path) -> list[tuple[str, str]]:
     """Each position's place in the file, and its moves."""
-    if path.suffix.lower() == ".parquet" or Layout.of_text(path, _MOVES).has(_MOVES):
+    if is_parquet(path) or Layout.of_text(path, _MOVES).has(_MOVES):
         from mcdist.files.sheet import Sheet
 
         with Sheet(path, _MOVES, {}) as sheet:

@@ -59,6 +59,12 @@ def write_run(folder: Path, call: dict[str, Any]) -> None:
 def write_result(folder: Path, result: Result) -> None:
     if result.policy is not None:
         write_csv(folder / "policy.csv", ["state", "action"], result.policy.items())
+    if result.chart is not None:
+        sections = result.chart.sections.items()
+        rows = (
+            [f"{title} {label}", *row] for title, part in sections for label, row in part.items()
+        )
+        write_csv(folder / "chart.csv", ["hand", *result.chart.columns], rows)
     if result.states is not None:
         columns = result.states.columns()
         write_csv(folder / "values.csv", columns, zip(*columns.values(), strict=True))

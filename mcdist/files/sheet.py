@@ -1,6 +1,8 @@
 """Every CSV and Parquet input, read by DuckDB: columns by role, and errors that name the row."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,12 +11,17 @@ import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints
 from mcdist.errors import InputError
-from mcdist.files.layout import NOT_UTF8, SPACES, Columns, Layout, text_of
+from mcdist.files.layout import NOT_UTF8, SPACES, Columns, Layout, is_parquet, text_of
 
 _TRUE = ("1", "1.0", "true", "t", "yes", "y")
 _FALSE = ("0", "0.0", "false", "f", "no", "n", "")
 _NO_NUMBER = "is not a finite number"
 _AMBIGUOUS = "could have a decimal or a thousands mark. Leave thousands marks out, or add a 0"
+_PLAIN = "try_cast({} AS DOUBLE)"
+_SPILLS = "if(spill <> '', tidy(spill) <> '', false)"
+_NEEDS_SERIAL = "parallel scanner"  # DuckDB's complaint of a line break within a cell
+_FUSSY, _SERIAL = 1, 2
+_BATCH = 1 << 19  # rows
 _MACROS = rf"""
 CREATE MACRO tidy(cell) AS coalesce(nfc_normalize(trim(cell::VARCHAR, '{SPACES}')), '');
 CREATE MACRO digits(cell) AS translate(rtrim(tidy(cell), '%'), '−{SPACES}', '-');
@@ -42,21 +49,41 @@ FROM placed, kind
 """
 
 
-class Sheet:
-    """The rows of one file that are not empty."""
+class Rereading(Exception):
+    """A streamed sheet must be read again from the top, with more care."""
 
-    def __init__(self, path: Path, required: Columns, optional: Columns) -> None:
+    def __init__(self, care: int) -> None:
+        self.care = care
+
+
+class Sheet:
+    """The rows of one file or data frame that are not empty.
+
+    A `streamed` one is never held in memory. It has only `batches` and `refuse`.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        required: Columns,
+        optional: Columns,
+        advice: str = "",
+        streamed: bool = False,
+    ) -> None:
+        """`advice` ends the error for a missing column."""
         settings: Any = {"autoinstall_known_extensions": False, "temp_directory": ""}
         self._db = duckdb.connect(config=settings)
         self._db.execute(f"SET enable_progress_bar = false; {_MACROS}")
-        try:
-            self._layout = self._open(path, {**required, **optional})
-            self._places = self._layout.places(required, optional)
-            self._load()
-        except duckdb.Error as error:
-            raise InputError(f"Cannot read {path}: {_cause(error)}") from None
-        self.names = {role: self._layout.header[place] for role, place in self._places.items()}
-        self.where = self._layout.where
+        self.name = str(source) if isinstance(source, Path) else "The data frame"
+        self._frame = None if isinstance(source, Path) else source
+        with self._reading():
+            self._layout = self._open(source, {**required, **optional})
+            self._places = self._layout.places(required, optional, advice)
+            self.header, self.where = self._layout.header, self._layout.where
+            self.names = {role: self.header[place] for role, place in self._places.items()}
+            self._view(in_parallel=True)
+            if not streamed:
+                self._load()
 
     def __enter__(self) -> Self:
         return self
@@ -71,7 +98,8 @@ class Sheet:
         """The distinct texts in these columns, and each cell's place among them. They are in order
         of value if all are whole numbers, and otherwise in order of appearance."""
         firsts = " UNION ALL ".join(
-            f"SELECT {role} AS cell, {rank << 40} + min(rowid) AS place FROM cells GROUP BY cell"
+            f"SELECT {_text(role)} AS cell, {rank << 40} + min(rowid) AS place "
+            "FROM cells GROUP BY cell"
             for rank, role in enumerate(roles)
         )
         self._db.execute(_LABELS.format(firsts=firsts))
@@ -80,24 +108,28 @@ class Sheet:
             self.refuse(role, f"tidy({role}) = ''", "is empty")
         codes: list[Ints] = []
         for role in roles:
-            query = f"SELECT cells.rowid::INT, code FROM cells JOIN labels ON {role} = cell"
+            query = f"SELECT cells.rowid::INT, code FROM cells JOIN labels ON {_text(role)} = cell"
             rows, found = self._db.execute(query).fetchnumpy().values()
             codes.append(np.empty(len(rows), np.int32))
             codes[-1][rows] = found
         return labels, codes
 
     def numbers(self, role: str, least: float = -np.inf) -> Floats:
-        numbers = np.asarray(
-            self._column(f"coalesce(try_cast({role} AS DOUBLE), 'NaN') FROM cells")
-        )
+        numbers = np.asarray(self._column(f"coalesce({_PLAIN.format(role)}, 'NaN') FROM cells"))
         if self._layout.separator == ";" or not np.isfinite(numbers).all():
-            self.refuse(role, f"tidy({role}) = ''", "is missing")
             numbers = np.asarray(self._column(f"coalesce({self._number(role)}, 'NaN') FROM cells"))
         for row in np.flatnonzero(~np.isfinite(numbers))[:1]:
-            self.refuse(role, f"rowid = {row}", _NO_NUMBER)
+            self._refuse_number(role, int(row))
         for row in np.flatnonzero(numbers < least)[:1]:
             self.refuse(role, f"rowid = {row}", f"is below {least:g}")
         return numbers
+
+    def texts(self, role: str) -> list[str]:
+        return list(self._column(f"tidy({role}) FROM cells"))
+
+    def texts_at(self, place: int) -> list[str]:
+        """Of a column that is known by its position alone."""
+        return list(self._column(f"tidy(c{place}) FROM file WHERE {self._filled}"))
 
     def truths(self, role: str) -> Bools:
         self.refuse(role, f"lower(tidy({role})) NOT IN {_TRUE + _FALSE}", "is not true or false")
@@ -121,55 +153,132 @@ class Sheet:
             cell = f" {found[1]!r}" if found[1] else ""
             raise InputError(f"{self.where(found[0])}: the {self.names[role]}{cell} {complaint}.")
 
-    def _open(self, path: Path, roles: Columns) -> Layout:
-        """Make the view `file`, with the columns c0, c1, … and one more for cells that spill."""
-        name = _quoted(re.sub(r"([][*?])", r"[\1]", str(path.resolve())))  # a name, not a glob
-        if path.suffix.lower() in (".parquet", ".pq"):
-            with text_of(path):  # names the cause if it cannot be opened, and notes it as an input
-                source = f"(SELECT *, '' FROM read_parquet({name}))"
-            layout = Layout(
-                path, self._column(f"column_name FROM (DESCRIBE {source})").tolist()[:-1]
-            )
+    def batches(self, numbers: list[str], extra: dict[str, str], care: int) -> Iterator[Any]:
+        """Arrow's batches of these roles as finite numbers, and of `extra` columns in SQL.
+
+        With no `care` it takes the ways that are quick for a clean file, and raises `Rereading`
+        where they will not do.
+        """
+        fussy = bool(care & _FUSSY) or self._layout.separator == ";"
+        with self._reading():
+            self._view(in_parallel=not care & _SERIAL)
+            try:
+                columns = extra | {
+                    role: f"coalesce({self._number(role) if fussy else _PLAIN.format(role)}, 'NaN')"
+                    for role in numbers
+                }
+                selection = ", ".join(f"{sql} AS {name}_" for name, sql in columns.items())
+                with self._db.cursor() as cursor:  # of its own, so that `refuse` can run meanwhile
+                    if self._frame is not None:
+                        cursor.register("frame", self._frame)
+                    query = cursor.sql(f"SELECT {selection}, {_SPILLS} AS spills FROM cells")
+                    reader = query.to_arrow_reader(_BATCH)
+                    yield from self._checked(reader, [*columns], numbers, fussy)
+            except (duckdb.Error, OSError) as error:
+                if _NEEDS_SERIAL in str(error) and not care & _SERIAL:
+                    raise Rereading(_SERIAL) from None
+                raise
+
+    def _checked(self, reader: Any, names: list[str], numbers: list[str], fussy: bool) -> Any:
+        first = 0
+        for batch in filter(len, reader):
+            batch = batch.rename_columns([*names, "spills"])
+            if batch["spills"].true_count:
+                self._refuse_spills()
+            for role in numbers:
+                if not (finite := np.isfinite(batch[role].to_numpy())).all():
+                    if not fussy:
+                        raise Rereading(_FUSSY)
+                    self._refuse_number(role, first + int(np.argmin(finite)))
+            first += len(batch)
+            yield batch
+        self._refuse_empty(first)
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.Error, OSError) as error:
+            raise InputError(f"Cannot read {self.name}: {_cause(error)}") from None
+
+    def _open(self, source: Any, roles: Columns) -> Layout:
+        if not isinstance(source, Path):
+            self._db.register("frame", source)
+            self._source = "frame"
         else:
-            layout = Layout.of_text(path, roles)
-            columns = {f"c{place}": "VARCHAR" for place in range(len(layout.header) + 1)}
+            name = _quoted(re.sub(r"([][*?])", r"[\1]", str(source.resolve())))  # not a glob
+            if not is_parquet(source):
+                self._source = name
+                return Layout.of_text(source, roles)
+            with text_of(source):  # names the cause if it cannot be opened, and notes it as read
+                self._source = f"read_parquet({name})"
+        header = self._column(f"column_name FROM (DESCRIBE FROM {self._source})").tolist()
+        return Layout(Path(self.name), header)
+
+    def _view(self, in_parallel: bool) -> None:
+        """Make `file`, with the columns c0, c1, … and one more for cells that spill, and
+        `cells`, with the columns that have a role. Typed columns stay so."""
+        layout, spill = self._layout, len(self.header)
+        names, first = [f"c{place}" for place in range(spill + 1)], min(self._places.values())
+        source, surely_filled = f"(SELECT *, '' FROM {self._source})", f"c{first} IS NOT NULL"
+        if layout.separator:
             source = (
-                f"read_csv({name}, sep = {_quoted(layout.separator)}, skip = {layout.skipped}, "
-                f"columns = {columns}, header = false, auto_detect = false, null_padding = true, "
-                """strict_mode = false, quote = '"', escape = '"', """
-                f"parallel = {not layout.has_quotes()})"
+                f"read_csv({self._source}, sep = {_quoted(layout.separator)}, "
+                f"skip = {layout.skipped}, columns = {dict.fromkeys(names, 'VARCHAR')}, "
+                "header = false, auto_detect = false, null_padding = true, strict_mode = false, "
+                f"""quote = '"', escape = '"', parallel = {in_parallel})"""
             )
-        names = ", ".join(f"c{place}" for place in range(len(layout.header) + 1))
-        self._db.execute(f"CREATE VIEW file AS FROM {source} AS _({names})")
-        return layout
+            surely_filled = f"c{first} BETWEEN '!' AND '~'"
+        filled = " || ".join(f"tidy({name})" for name in names)
+        cells = ", ".join(f"c{place} AS {role}" for role, place in self._places.items())
+        self._filled = f"if({surely_filled}, true, {filled} <> '')"
+        self._rows = f"{cells}, c{spill} AS spill FROM file WHERE {self._filled}"
+        self._db.execute(
+            f"CREATE OR REPLACE VIEW file AS FROM {source} AS _({', '.join(names)});"
+            f"CREATE OR REPLACE VIEW cells AS "
+            f"SELECT row_number() OVER () - 1 AS rowid, {self._rows}"
+        )
 
     def _load(self) -> None:
-        layout, spill = self._layout, len(self._layout.header)
-        cells = ", ".join(
-            f"coalesce(c{n}::VARCHAR, '') AS {role}" for role, n in self._places.items()
-        )
-        first = next(iter(self._places.values()))
-        filled = " || ".join(f"tidy(c{place})" for place in range(spill + 1))
-        self._db.execute(
-            f"CREATE TABLE cells AS SELECT {cells}, c{spill} AS spill FROM file "
-            f"WHERE if(ascii(c{first}::VARCHAR) BETWEEN 33 AND 126, true, {filled} <> '')"
-        )
-        if not self._column("count(*) FROM cells")[0]:
-            raise InputError(f"{layout.path} has a header but no rows.")
-        if (found := self._first("spill", "if(spill <> '', tidy(spill) <> '', false)")) is not None:
+        try:
+            self._db.execute(f"CREATE TABLE loaded AS SELECT {self._rows}")
+        except duckdb.Error as error:
+            if _NEEDS_SERIAL not in str(error):
+                raise
+            self._view(in_parallel=False)
+            self._db.execute(f"CREATE TABLE loaded AS SELECT {self._rows}")
+        self._db.execute("DROP VIEW cells; ALTER TABLE loaded RENAME TO cells")
+        self._refuse_empty(self._column("count(*) FROM cells")[0])
+        self._refuse_spills()
+
+    def _refuse_empty(self, rows: int) -> None:
+        if not rows:
+            raise InputError(f"{self.name} has a header but no rows.")
+
+    def _refuse_spills(self) -> None:
+        if (found := self._first("spill", _SPILLS)) is not None:
             raise InputError(
-                f"{layout.where(found[0])} has more cells than the header. "
-                f"Put quotes around any cell that holds a {layout.separator!r}."
+                f"{self.where(found[0])} has more cells than the header. "
+                f"Put quotes around any cell that holds a {self._layout.separator!r}."
             )
+
+    def _refuse_number(self, role: str, row: int) -> None:
+        self.refuse(role, f"rowid = {row} AND tidy({role}) = ''", "is missing")
+        self.refuse(role, f"rowid = {row}", _NO_NUMBER)
 
     def _number(self, role: str) -> str:
         """SQL for a column's numbers, with the decimal mark that its cells show. Where none does,
         1,234 is refused unless the separator settles it."""
+        if (
+            role == "step"
+            and self._first(role, "try_cast(tidy(step) AS TIMESTAMP) IS NULL") is None
+        ):
+            return "epoch(tidy(step)::TIMESTAMP)"
         usual, unusual = ("',', '.'", "'.', ','")[:: 1 if self._layout.separator == ";" else -1]
         against_usual = self._first(role, f"NOT fits({role}, {usual})")
         if against_usual is None:
             if self._first(role, f"NOT fits({role}, {unusual})") is None:
-                self.refuse(role, f"contains({role}, {unusual[:3]})", _AMBIGUOUS)
+                self.refuse(role, f"contains({_text(role)}, {unusual[:3]})", _AMBIGUOUS)
             return f"number({role}, {usual})"
         clash = f"does not have the decimal mark that {against_usual[1]!r} has. Use one throughout"
         self.refuse(role, f"NOT fits({role}, {usual}) AND NOT fits({role}, {unusual})", _NO_NUMBER)
@@ -178,10 +287,14 @@ class Sheet:
 
     def _first(self, role: str, condition: str) -> tuple[Any, ...] | None:
         query = f"SELECT rowid, tidy({role}) FROM cells WHERE {condition} ORDER BY rowid LIMIT 1"
-        return self._db.execute(query).fetchone()
+        return next(iter(self._db.execute(query).fetchall()), None)
 
     def _column(self, selection: str) -> Any:
         return next(iter(self._db.execute(f"SELECT {selection}").fetchnumpy().values()))
+
+
+def _text(role: str) -> str:
+    return f"coalesce({role}::VARCHAR, '')"
 
 
 def _quoted(text: str) -> str:

@@ -71,6 +71,8 @@ class Control:
         orders, greedy, behavior = self._read(batch.orders)
         rules, stream = Rules(*orders["rules"]), (self.seed, LEARNING, batch.number)
         if "starts" in orders:
+            if self.task.space.model.starts_alone_compare:
+                rules = rules._replace(window=1)
             episodes, own = self._explore(behavior, orders["starts"], rules, batch.size, stream)
         else:
             episodes, own = self.task.play(behavior, rules, batch.size, stream), batch.size

@@ -10,7 +10,7 @@ from mcdist.engine.job import Batch, Message
 from mcdist.episodes import importance
 from mcdist.episodes.fold import Estimator, episode_returns, fold_pairs, fold_states
 from mcdist.episodes.player import Episodes, Rules
-from mcdist.episodes.policy import Policy
+from mcdist.episodes.policy import ANY, Policy
 from mcdist.jobs.sampling import Budget, Sampling
 from mcdist.jobs.task import Task
 from mcdist.limits import check_size
@@ -37,6 +37,7 @@ class Prediction:
     behavior: Policy | None = None
     rival: Policy | None = None
     activity: str = "Predicting"
+    first_action: int = ANY  # taken at the start, whatever the policy says
 
     has_trajectories = True
 
@@ -49,7 +50,8 @@ class Prediction:
         if self.rival is not None:
             rivals = task.play(self.rival, self.rules, batch.size, stream, paired)
             message["rival"] = episode_returns(rivals, task.gamma)
-        episodes = task.play(self.behavior or self.policy, self.rules, batch.size, stream, paired)
+        played = self.behavior or self.policy
+        episodes = task.play(played, self.rules, batch.size, stream, paired, self.first_action)
         if self.behavior is not None:
             message["ratios"] = importance.ratios(self.policy, self.behavior, episodes)
         return message | {"episodes": episodes._asdict(), "steps": len(episodes.pair)}

@@ -14,7 +14,7 @@ from mcdist.stats.estimate import Estimate
 _FIRST_BATCH = 100
 _LONG_RUN, _LONG_BATCH = 8192, 4
 """After so many batches they become so many times larger, for a learner that has hundreds of
-workers. A run on a few cores is then minutes old, and its batches still take a tenth of a second."""
+workers. A run on a few cores is then minutes old, and a batch still takes 0.1 s."""
 _FEWEST_TO_STOP = 500
 """Stopping on a variance that happens to look small would bias the interval of a shorter run."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from mcdist.arrays import Floats, Ints, Keys
 from mcdist.compiled.stream import generator
 from mcdist.episodes.player import Episodes, Player, Rules
-from mcdist.episodes.policy import Policy
+from mcdist.episodes.policy import ANY, Policy
 from mcdist.errors import InputError
 from mcdist.exact.transitions import TOLERANCE
 from mcdist.limits import LONGEST_EPISODE, LONGEST_PYTHON_EPISODE, whole
@@ -21,7 +21,7 @@ from mcdist.models.space import Space
 NEGLIGIBLE = 1e-8
 """A discount below which the rest of a return is left out."""
 
-PREDICTING, LEARNING, PILOTING, SURVEYING = range(4)
+PREDICTING, LEARNING, PILOTING, SURVEYING, COMPARING = range(5)
 """The first step of a stream's path, so that no two parts of a run share random numbers."""
 _STARTS = 3  # the last step, after the player's own three
 
@@ -90,10 +90,12 @@ class Task:
         count: int,
         stream: tuple[int, ...],
         paired: bool = False,
+        first_action: int = ANY,
     ) -> Episodes:
         """Episodes from the task's own start."""
         first_rows = self.first_rows(policy, count, stream)
-        return self.player.play(policy, rules, count, stream, first_rows, paired=paired)
+        first_actions = np.full(len(first_rows), first_action)
+        return self.player.play(policy, rules, count, stream, first_rows, first_actions, paired)
 
     def first_rows(self, policy: Policy, count: int, stream: tuple[int, ...]) -> Ints:
         """The policy's rows in which episodes begin, or none if the model decides."""

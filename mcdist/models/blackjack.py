@@ -2,23 +2,25 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from mcdist.compiled.stream import Stream
 from mcdist.errors import InputError
 from mcdist.models.cards import (
     ACE,
     CHANCES,
+    DEALER_CARDS,
     FULL_SHOE,
     deal,
     dealer_totals,
     is_soft,
+    name_of,
     total,
     without,
 )
-from mcdist.models.contract import Model
+from mcdist.models.contract import Chart, Model
 
 STICK, HIT = 0, 1
 Observation: TypeAlias = tuple[int, int, bool]  # player's total, dealer's card, soft
@@ -125,6 +127,17 @@ class Blackjack(Model):
         if not threshold.isdecimal():
             raise InputError(f"{name!r} needs the total to stick on, as in stick:20.")
         return lambda observation: STICK if observation[0] >= int(threshold) else HIT
+
+    def policy_chart(self, policy: Mapping[Any, Any], close: set[Any]) -> Chart:
+        def letter(*state: int) -> str:
+            initial: str = policy.get(state, "·")[0]
+            return initial if state in close else initial.upper()
+
+        sections = {
+            title: {str(t): [letter(t, up, soft) for up in DEALER_CARDS] for t in range(lowest, 22)}
+            for soft, (title, lowest) in enumerate((("hard", 4), ("soft", 12)))
+        }
+        return Chart(list(map(name_of, DEALER_CARDS)), sections, "H hit, S stick")
 
 
 def _opening(first: int, second: int, shown: int, shoe: int) -> State:

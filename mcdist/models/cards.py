@@ -12,6 +12,8 @@ from mcdist.compiled.stream import Stream
 
 ACE = 1
 CHANCES = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
+DEALER_CARDS = (*range(2, 11), ACE)
+"""In the order of a chart's columns."""
 FULL_SHOE = 0
 """A shoe is the count of the cards dealt from it, in six bits for each value."""
 
@@ -22,7 +24,8 @@ def deal(shoe: int, decks: float, rng: Stream) -> tuple[int, int]:
         return min(rng.integers(13) + 1, 10), shoe
     while True:
         # Pick any card of the full shoe, and pick again if it is one of those already dealt.
-        rank, copy = rng.integers(13), rng.integers(4 * int(decks))
+        place = rng.integers(52 * int(decks))
+        rank, copy = place % 13, place // 13
         card = min(rank + 1, 10)
         among_equals = copy + 4 * int(decks) * max(rank - 9, 0)
         if among_equals >= (shoe >> 6 * (card - 1)) & 63:
@@ -31,6 +34,15 @@ def deal(shoe: int, decks: float, rng: Stream) -> tuple[int, int]:
 
 def without(shoe: int, card: int) -> int:
     return shoe + (1 << 6 * (card - 1))
+
+
+def left_of(card: int, shoe: int, decks: float) -> float:
+    """How many of a card are left, as a share of the tens in a full shoe."""
+    return (1 if card == 10 else 0.25) - (shoe >> 6 * (card - 1) & 63) / (16 * decks)
+
+
+def name_of(card: int) -> str:
+    return "A" if card == ACE else str(card)
 
 
 def is_soft(pips: int, ace: bool) -> bool:

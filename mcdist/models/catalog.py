@@ -17,11 +17,13 @@ from mcdist.games.solitaire import Solitaire
 from mcdist.games.tic_tac_toe import TicTacToe
 from mcdist.models import teaching
 from mcdist.models.blackjack import Blackjack
+from mcdist.models.casino import Casino
 from mcdist.models.contract import Model
 from mcdist.models.space import Space
 
 BUILT_IN: dict[str, Callable[..., Model | Game]] = {
     "blackjack": Blackjack,
+    "casino": Casino,
     "maze": teaching.maze,
     "random-walk": teaching.random_walk,
     "student": teaching.student,
@@ -56,6 +58,12 @@ def open_either(
     name = source if isinstance(source, str) else getattr(source, "__name__", None)
     model = _make(_find(source) if isinstance(source, str) else source, dict(settings or {}), bins)
     return model, name or type(getattr(source, "unwrapped", model)).__name__
+
+
+def owner_of(policy: Any) -> str | None:
+    """The built-in model that has a policy of this name, such as stick:20."""
+    named = isinstance(policy, str) and Blackjack().named_policy(policy) is not None
+    return "blackjack" if named else None
 
 
 def parameters(factory: Callable[..., Any]) -> dict[str, Any]:

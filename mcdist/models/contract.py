@@ -2,8 +2,8 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias, dataclass_transform
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, dataclass_transform
 
 from mcdist.arrays import Keys
 from mcdist.compiled.stream import Stream
@@ -11,6 +11,14 @@ from mcdist.exact.transitions import Transitions
 
 Label: TypeAlias = str | int | tuple[int, ...]
 """A state or an action as results show it."""
+
+
+class Chart(NamedTuple):
+    """A policy as a grid of letters, in lower case where the choice is a close call."""
+
+    columns: list[str]
+    sections: dict[str, dict[str, list[str]]]  # by title, then by the label of a row
+    legend: str
 
 
 @dataclass_transform(eq_default=False)
@@ -33,6 +41,12 @@ class Model:
     """True if the rewards are costs."""
     wins_and_losses: Any = False
     """True if the sign of the return means a win, a draw or a loss."""
+    is_wager: Any = False
+    """True if the return is the net of a bet of 1. Results then give the house edge, from more
+    episodes, and the worth of each action at a `--start`."""
+    starts_alone_compare: Any = False
+    """True if later visits to an observation have other returns than `start_at` gives it, whatever
+    the action. Exploring starts then learn from the first step of each episode alone."""
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(cls, eq=False)
@@ -92,6 +106,10 @@ class Model:
     def parse_state(self, label: str) -> tuple[int, ...] | None:
         """The observation that a user wrote, as a tuple. None if it is none, () if terminal."""
         return whole_numbers(label)
+
+    def policy_chart(self, policy: Mapping[Any, Any], close: set[Any]) -> Chart | None:
+        """A policy from states to actions as a grid, which is then printed and saved."""
+        return None
 
     def remarks(self) -> list[str]:
         """What a reader of the results should know about how the model was understood."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mcdist.arrays import Keys
+from mcdist.arrays import Bools, Keys
 from mcdist.compiled.stream import Stream, generator
 from mcdist.compiled.tuples import NOT_WHOLE
 from mcdist.errors import InputError, listing, suggestion
@@ -81,6 +81,15 @@ class Space:
             valid &= self.listed.find(keys) != ABSENT
         verdicts = zip(parsed, valid.tolist(), strict=True)
         return keys, [None if key == () else ok for key, ok in verdicts]
+
+    def legal_at(self, keys: Keys) -> Bools:
+        """[keys, actions]. Every action is taken for legal in a model that cannot say."""
+        model, rng = self.model, Stream(generator(0))
+        if model.why_fixed_start() is not None or type(model).legal is Model.legal:
+            return np.ones((len(keys), self.actions), np.bool_)
+        with blamed(self.name):
+            states = (model.start_at(self.observation(key), rng) for key in keys)
+            return np.array([[model.legal(s, a) for a in range(self.actions)] for s in states])
 
     def start_keys(self, labels: Sequence[str]) -> Keys:
         keys, valid = self.parse_states(labels)

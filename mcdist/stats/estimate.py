@@ -37,6 +37,12 @@ class Estimate:
     def covers(self, truth: float) -> bool:
         return self.low is not None and self.high is not None and self.low <= truth <= self.high
 
+    def times(self, factor: float) -> "Estimate":
+        if self.stderr is None or self.low is None or self.high is None:
+            return Estimate(self.value * factor, None, None, None, self.n)
+        low, high = sorted((self.low * factor, self.high * factor))
+        return Estimate(self.value * factor, self.stderr * abs(factor), low, high, self.n)
+
     def without_interval(self) -> "Estimate":
         return Estimate(self.value, None, None, None, self.n)
 
@@ -51,12 +57,14 @@ class Estimates(NamedTuple):
     n: Ints
 
     @classmethod
-    def of(cls, moments: Moments, judge: Moments | None = None) -> Self:
+    def of(
+        cls, moments: Moments, judge: Moments | None = None, fewest_events: float = FEWEST_EVENTS
+    ) -> Self:
         """Student's intervals where they are sound, going by `judge` if that is given."""
         value, size = mean(moments), effective_size(moments)
         with np.errstate(all="ignore"):
             stderr = np.sqrt(squared_residuals(moments) * size / (size - 1)) / moments["x"]
-            stderr[~_sound(moments if judge is None else judge)] = np.nan
+            stderr[~_sound(moments if judge is None else judge, fewest_events)] = np.nan
             # Fisher's expansion of Student's quantile, within 0.004 of it from 30 episodes on.
             reach = stderr * (Z + (Z**3 + Z) / (4 * (size - 1)))
         return cls(
@@ -80,7 +88,7 @@ class Estimates(NamedTuple):
         return Estimates(value[rows], stderr[rows], low[rows], high[rows], n[rows])
 
 
-def _sound(moments: Moments) -> np.ndarray:
+def _sound(moments: Moments, fewest_events: float) -> np.ndarray:
     """Whether the central limit theorem has had a chance to work.
 
     That takes enough episodes, and a variance that no single one dominates (Lindeberg's
@@ -91,4 +99,4 @@ def _sound(moments: Moments) -> np.ndarray:
     events = squared_residuals(moments) * moments["episodes"] / moments["xx"] / farthest**2
     varies = farthest > _ROUNDING * np.abs(value)
     enough = effective_size(moments) >= FEWEST_EPISODES
-    return np.asarray(enough & varies & (events >= FEWEST_EVENTS))
+    return np.asarray(enough & varies & (events >= fewest_events))

@@ -39,7 +39,7 @@ def test_bad_input_gets_one_message_and_status_2(command, words, complaint):
 
 def test_control_prints_the_chart_and_saves_a_policy_that_predict_reads(command):
     shown = command("control", "blackjack", "--episodes", "3e6", "--seed", 1).stdout
-    assert "  17  S  S  S  S  S  S  S  S  S  S" in shown
+    assert "17-21  S  S  S  S  S  S  S  S  S  S" in shown
     assert "\x1b" not in shown
     assert max(map(len, shown.splitlines())) <= 80
     (folder,) = Path("mcdist-runs").iterdir()

@@ -1,0 +1,51 @@
+"""How often `ope`'s intervals hold, over 1,000 recorded logs, where its verdict is to trust them"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from pyarrow import compute, parquet
+
+import mcdist
+from benchmarks.timing import header, row
+from mcdist.commands.ope import ESTIMATORS
+
+LOGS, LAKE = 1000, "gym:FrozenLake-v1"
+
+
+def wavering(model, epsilon):
+    """The optimal policy, with this chance of a random action."""
+    best = mcdist.solve(model, gamma=0.99).policy
+    return lambda state: epsilon / 4 + (1 - epsilon) * (np.arange(4) == best[state])
+
+
+def main():
+    cases = {  # model, behavior, target, gamma, episodes
+        "Blackjack, random for optimal": ("blackjack", "random", "optimal", 1, 2000),
+        "FrozenLake, ε 0.15 for 0.05": (
+            LAKE,
+            wavering(LAKE, 0.15),
+            wavering(LAKE, 0.05),
+            0.99,
+            1000,
+        ),
+        "FrozenLake, ε 0.1 for optimal": (LAKE, wavering(LAKE, 0.1), "optimal", 0.99, 2000),
+        "FrozenLake, random for ε 0.7": (LAKE, "random", wavering(LAKE, 0.7), 0.99, 3000),
+        "FrozenLake, random for optimal": (LAKE, "random", "optimal", 0.99, 3000),
+    }
+    header("Log", "Trusted", *(name.replace("_", " ") for name in ESTIMATORS))
+    for title, (model, behavior, target, gamma, size) in cases.items():
+        with tempfile.TemporaryDirectory() as folder:
+            file, options = Path(folder) / "log.parquet", {"episodes": size * LOGS, "seed": 1}
+            truth = mcdist.record(model, behavior, target=target, gamma=gamma, to=file, **options)
+            table = parquet.read_table(file)
+        ends = np.searchsorted(compute.divide(table["episode"], size), np.arange(LOGS + 1))
+        results = (
+            mcdist.ope(table[a:b], gamma=gamma) for a, b in zip(ends, ends[1:], strict=False)
+        )
+        trusted = [each.estimates for each in results if each.verdict["trusted"]]
+        cells = []
+        for name in ESTIMATORS:
+            held = [each[name].covers(truth.exact) for each in trusted if each[name].half_width]
+            cells.append(f"{np.mean(held):.1%} of {len(held)}" if held else "none given")
+        row(title, len(trusted), *cells)
