@@ -1,5 +1,6 @@
 """How often `ope`'s intervals hold, over 1,000 recorded logs, where its verdict is to trust them"""
 
+import itertools
 import tempfile
 from pathlib import Path
 
@@ -22,6 +23,9 @@ def wavering(model, epsilon):
 def main():
     cases = {  # model, behavior, target, gamma, episodes
         "Blackjack, random for optimal": ("blackjack", "random", "optimal", 1, 2000),
+        "FrozenLake, ε 0.3 for 0.27": (LAKE, wavering(LAKE, 0.3), wavering(LAKE, 0.27), 0.99, 1000),
+        "FrozenLake, ε 0.2 for 0.15": (LAKE, wavering(LAKE, 0.2), wavering(LAKE, 0.15), 0.99, 1000),
+        "FrozenLake, random for ε 0.9": (LAKE, "random", wavering(LAKE, 0.9), 0.99, 10_000),
         "FrozenLake, ε 0.15 for 0.05": (
             LAKE,
             wavering(LAKE, 0.15),
@@ -40,9 +44,7 @@ def main():
             truth = mcdist.record(model, behavior, target=target, gamma=gamma, to=file, **options)
             table = parquet.read_table(file)
         ends = np.searchsorted(compute.divide(table["episode"], size), np.arange(LOGS + 1))
-        results = (
-            mcdist.ope(table[a:b], gamma=gamma) for a, b in zip(ends, ends[1:], strict=False)
-        )
+        results = (mcdist.ope(table[a:b], gamma=gamma) for a, b in itertools.pairwise(ends))
         trusted = [each.estimates for each in results if each.verdict["trusted"]]
         cells = []
         for name in ESTIMATORS:

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from mcdist_cli.numbers import short
+from mcdist.report.numbers import short
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

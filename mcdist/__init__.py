@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mcdist.commands.check import check
     from mcdist.commands.control import control
+    from mcdist.commands.experiment import run
     from mcdist.commands.integrate import area, integrate, pi
     from mcdist.commands.match import match
     from mcdist.commands.ope import ope
@@ -46,6 +47,7 @@ _HOMES = {
     "predict": "commands.predict",
     "record": "commands.record",
     "resume": "commands.resume",
+    "run": "commands.experiment",
     "search": "commands.search",
     "show": "files.runs",
     "solve": "commands.solve",
@@ -71,6 +73,7 @@ __all__ = [
     "predict",
     "record",
     "resume",
+    "run",
     "search",
     "show",
     "solve",

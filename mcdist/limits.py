@@ -15,6 +15,7 @@ LONGEST_EPISODE = 10_000_000
 LONGEST_PYTHON_EPISODE = 500_000
 MAX_LOG_ROWS = 2_000_000_000
 MAX_LOG_PAIRS = 2_000_000
+MAX_RUNS = 100_000
 MAX_PLAYERS = 64
 MAX_MOVES_OF_A_GAME = 65_535
 MAX_TREES = 16_384
@@ -25,8 +26,10 @@ LONGEST_GAME = 100_000
 
 
 def whole(name: str, value: Any, least: int = 1, most: int = MAX_COUNT) -> int:
-    if not (least <= value <= most and value == int(value)):
-        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value}.")
+    if isinstance(value, str) or not (least <= value <= most and value == int(value)):
+        raise InputError(
+            f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}."
+        )
     return int(value)
 
 

@@ -84,6 +84,11 @@ class Values(Mapping[Any, Estimate]):
     def close_calls(self) -> set[Label]:
         return set(itertools.compress(self._states, self._extra.get("close", ())))
 
+    def to_frame(self) -> Any:
+        import pandas
+
+        return pandas.DataFrame(self.columns())
+
     def policy(self) -> dict[Label, Label]:
         return dict(zip(self._states, self._extra["action"], strict=True))
 
@@ -117,7 +122,7 @@ class Run:
         return self
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Result:
     """The fields are the keys of `--json`. One that does not apply is None."""
 
@@ -139,12 +144,15 @@ class Result:
     """What the logging policy earned."""
     lift: Estimate | None = None
     verdict: dict[str, Any] | None = None
+    weights: list[list[float]] | None = None
+    """The episodes with an importance weight from each power of two to the next, and with 0."""
     ess: float | None = None
     deviation: float | None = None
     """The standard deviation of an episode's return."""
     house_edge: Estimate | None = None
     """In percent."""
     chart: Chart | None = None
+    grid: dict[str, Any] | None = None
     first_actions: dict[str, Estimate] | None = None
     """The return from `start` when each action is taken first, and the policy followed after."""
     states: Values | None = None
@@ -164,6 +172,14 @@ class Result:
     elo: Estimate | None = None
     seats: list[dict[str, int]] | None = None
     """The first engine's wins, draws and losses as each player."""
+    summary: list[dict[str, Any]] | None = None
+    """From `run`: a row for each cell of the grid."""
+    rows: list[dict[str, Any]] | None = None
+    """And for each run."""
+    curves: list[dict[str, Any]] | None = None
+    results: "list[Result] | None" = None
+    picture: dict[str, Any] | None = None
+    runs: int | None = None
     simulations: int | None = None
     games: int | None = None
     samples: int | None = None
@@ -177,17 +193,52 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     run: Run = field(default_factory=Run)
 
-    policy: dict[Label, Label] | None = field(default=None, repr=False)
+    policy: dict[Label, Label] | None = None
     """From `control` and `solve`: the action for each state. `predict` takes it as it is."""
 
     def to_json(self) -> dict[str, Any]:
         """The result as plain lists, dicts and finite numbers."""
         always = {"estimate", "exact"} | ({"optimal"} if self.command == "control" else set())
-        if self.command in ("solve", "search", "record"):
+        if self.command in ("solve", "search", "record", "run"):
             always.remove("estimate")
         fields = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
         del fields["policy"]  # `states` holds it
         return {k: _plain(value) for k, value in fields.items() if value is not None or k in always}
+
+    def to_frame(self) -> Any:
+        """The main table for pandas: states, moves, runs or estimators, or else the curve."""
+        import pandas
+
+        if self.states is not None:
+            return self.states.to_frame()
+        named = [{"estimator": k, **vars(each)} for k, each in (self.estimates or {}).items()]
+        found = [
+            {"position": p.position, "best": p.best, "exact": p.exact} for p in self.positions or ()
+        ]
+        return pandas.DataFrame(self.moves or self.rows or named or found or self.curve)
+
+    def to_html(self, file: str | os.PathLike[str]) -> None:
+        """Write a report, with its pictures inside it."""
+        from mcdist.files import runs
+        from mcdist.report.page import page
+
+        runs.export(Path(file), page(self).encode())
+
+    def plot(self, file: str | os.PathLike[str] | None = None, kind: str | None = None) -> Any:
+        """The result's pictures, or one kind of them: as a Matplotlib figure, or into a file."""
+        from mcdist.pictures import figure
+
+        return figure.figure(self, kind) if file is None else figure.save(self, Path(file), kind)
+
+    def __repr__(self) -> str:
+        from mcdist.report.summary import findings, title
+
+        return "\n".join([title(self), *(f"{name:11}{words}" for name, words in findings(self))])
+
+    def _repr_html_(self) -> str:
+        from mcdist.report.page import fragment
+
+        return fragment(self, most=12)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the result into a new or empty folder. Only a command's `out` can be resumed."""
@@ -209,7 +260,7 @@ class Result:
             "curve": lambda points: [Estimate(**each) for each in points],
             "states": lambda rows: Values.from_rows(rows, by_pair=False),
             "actions": lambda rows: Values.from_rows(rows, by_pair=True),
-            "positions": lambda results: list(map(cls.from_json, results)),
+            **dict.fromkeys(("positions", "results"), lambda each: list(map(cls.from_json, each))),
             "chart": lambda fields: Chart(**fields),
             "run": lambda fields: Run(**fields),
         }

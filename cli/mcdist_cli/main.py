@@ -18,9 +18,9 @@ def _example(command: str) -> str:
 
 
 def _run(command: str, **arguments: Any) -> None:
-    from mcdist_cli.session import run
+    from mcdist_cli import session
 
-    run(command, **arguments)
+    session.run(command, **arguments)
 
 
 @click.group(
@@ -71,7 +71,7 @@ def predict(**arguments: Any) -> None:
 )
 @click.option(
     "--epsilon",
-    type=options.SCHEDULE,
+    metavar="E[:E]",
     help="The chance of a random action, or its first and last value.  [default: 0.2:0.005]",
 )
 @click.option(
@@ -212,12 +212,23 @@ def area(**arguments: Any) -> None:
 
 @cli.command(epilog=_example("integrate examples/integrand.py:bell --bounds -5:5,-5:5"))
 @click.argument("function", metavar="FILE.py:FUNCTION")
-@click.option("--bounds", type=options.BOUNDS, required=True, help="A range for each dimension.")
+@click.option("--bounds", metavar="LOW:HIGH,…", required=True, help="A range for each dimension.")
 @click.option("--no-compile", "compiled", flag_value=False, default=True, help="Run it as Python.")
 @options.darts
 def integrate(**arguments: Any) -> None:
     """Estimate the integral of f(x, y, …), or of f(array), over a box."""
     _run("integrate", **arguments)
+
+
+@cli.command(epilog=_example("run examples/experiments/figure_5_3.toml --plot errors.png"))
+@click.argument("file", metavar="FILE.toml")
+@options.running
+def run(**arguments: Any) -> None:
+    """Run a command over a grid of its options, with repetitions.
+
+    The run is always saved. A seed in the file comes before --seed.
+    """
+    _run("run", **arguments)
 
 
 @cli.command(epilog=_example("resume mcdist-runs/control-20270104-093000 --episodes 2e9"))
@@ -228,6 +239,7 @@ def integrate(**arguments: Any) -> None:
 @click.option("--max-time", type=float, metavar="SECONDS", help="The same in seconds of sampling.")
 @options.half_width
 @options.placing
+@options.plot
 @options.as_json
 def resume(**arguments: Any) -> None:
     """Finish a saved run, or extend it, on any number of workers."""
@@ -237,12 +249,12 @@ def resume(**arguments: Any) -> None:
 
 @cli.command(epilog=_example("show mcdist-runs/control-20270104-093000"))
 @click.argument("folder", metavar="DIR", type=Path)
+@click.option("--html", type=Path, metavar="FILE", help="Write a report that needs no other file.")
+@options.plot
 @options.as_json
-def show(folder: Path, as_json: bool) -> None:
+def show(**arguments: Any) -> None:
     """Print a saved run, finished or not. None of its code is run."""
-    from mcdist_cli import render
-
-    render.show(mcdist.show(folder), as_json)
+    _run("show", **arguments)
 
 
 @cli.command(epilog=_example("submit cluster/aws.yaml -- control shop.py:Shop --episodes 1e10"))

@@ -49,18 +49,7 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def _range(text: str) -> tuple[float, float]:
-    low, high = map(float, text.split(":"))
-    return low, high
-
-
 COUNT = _Text("n", _count, "a whole number, such as 1000000, 1_000_000 or 1e6")
-SCHEDULE = _Text(
-    "e[:e]", lambda text: _range(text) if ":" in text else float(text), "a number, or FIRST:LAST"
-)
-BOUNDS = _Text(
-    "low:high,…", lambda text: list(map(_range, text.split(","))), "ranges such as 0:1,-2:2"
-)
 
 
 def _together(*options: Decorator) -> Decorator:
@@ -72,6 +61,12 @@ def _together(*options: Decorator) -> Decorator:
     return decorate
 
 
+plot = click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Draw the result, as .png, .svg or .pdf.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 params = click.option(
@@ -127,6 +122,7 @@ output = _together(
         metavar="DIR",
         help="Save the run in this new folder.",
     ),
+    plot,
     as_json,
 )
 

@@ -5,7 +5,7 @@ import contextlib
 import click
 
 from mcdist import Engine, InputError
-from mcdist_cli import games
+from mcdist.report.summary import worth_of_best
 from mcdist_cli.terminal import text, write
 
 
@@ -28,7 +28,7 @@ def play(engine: Engine, seat: int) -> None:
 
 def _think(engine: Engine) -> tuple[str | None, str]:
     found = engine.search()
-    return found.best, games.worth(found)
+    return found.best, worth_of_best(found)
 
 
 def _ask(engine: Engine) -> bool:

@@ -11,7 +11,8 @@ from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Display
 
 from mcdist.engine.job import Progress
-from mcdist_cli import numbers
+from mcdist.report import numbers
+from mcdist.report.summary import describe
 
 _LOG_INTERVAL = 30.0  # seconds
 
@@ -38,13 +39,6 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             )
 
         yield watch
-
-
-def describe(progress: Progress) -> str:
-    done = f": {progress.done:,} {progress.unit}" if progress.done else ""
-    share = f" ({progress.fraction:.0%})" if progress.fraction else ""
-    found = f", estimate {numbers.estimate(progress.estimate)}" if progress.estimate else ""
-    return f"{progress.activity}{done}{share}{found}."
 
 
 def _logger(interval: float) -> Callable[[Progress], None]:

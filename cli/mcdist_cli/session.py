@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,8 +13,9 @@ import click
 import mcdist
 from mcdist.errors import Interrupted
 from mcdist.files.saving import SavedRun
+from mcdist.report.summary import describe
 from mcdist_cli import render
-from mcdist_cli.progress import describe, progress_bar
+from mcdist_cli.progress import progress_bar
 from mcdist_cluster import AutoExecutor, RayExecutor
 
 
@@ -21,7 +23,17 @@ class _Terminated(KeyboardInterrupt):
     pass
 
 
-def run(command: str, as_json: bool, **arguments: Any) -> None:
+def run(
+    command: str,
+    as_json: bool,
+    plot: Path | None = None,
+    html: Path | None = None,
+    **arguments: Any,
+) -> None:
+    if plot is not None:
+        from mcdist.pictures.figure import check_file
+
+        check_file(plot)
     must_save = command == "resume" or arguments.get("out") is not None
     if "out" in arguments and not must_save:
         arguments["out"] = SavedRun()
@@ -40,6 +52,10 @@ def run(command: str, as_json: bool, **arguments: Any) -> None:
             click.echo(f"To go on: mcdist resume {shlex.quote(str(stop.folder))}", err=True)
         sys.exit(143 if isinstance(stop.__cause__, _Terminated) else 130)
     render.show(result, as_json)
+    if plot is not None:
+        result.plot(plot)
+    if html is not None:
+        result.to_html(html)
     if must_save and result.run.folder is None:
         sys.exit(1)
 

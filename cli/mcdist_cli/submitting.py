@@ -1,5 +1,6 @@
 """`submit`: works out from a command's words what must travel with it."""
 
+import contextlib
 import glob
 import os
 import re
@@ -9,7 +10,9 @@ from typing import Any
 
 import click
 
+import mcdist
 from mcdist import usercode
+from mcdist.commands.experiment import Rehearsal, Rehearsed
 from mcdist.commands.resume import directory_of
 from mcdist.errors import InputError
 from mcdist.files import inputs, runs, saving
@@ -24,6 +27,8 @@ def run(target: str, name: str, words: list[str], given: dict[str, Any], extra: 
     """`given` holds the words as the command itself reads them."""
     if "out" not in given and name != "resume":
         raise InputError(f"{name} makes no run to bring back. Run it here.")
+    if given["plot"] is not None:
+        raise InputError("Draw the run once it is back, with mcdist show DIR --plot FILE.")
     files = [*_named(words), *_read_by_code(given), *_within(extra)]
     if name == "resume":
         saved = runs.read_run(folder := given["folder"])
@@ -61,6 +66,9 @@ def _named(words: list[str]) -> Iterator[Path]:
 
 def _read_by_code(given: dict[str, Any]) -> list[Path]:
     with inputs.recording() as files:
+        if "file" in given:
+            with contextlib.suppress(Rehearsed):
+                mcdist.run(given["file"], executor=Rehearsal())
         for name, value in given.items():
             if not (isinstance(value, str) and usercode.names_code(value)):
                 continue

@@ -42,9 +42,9 @@ def columns(left: Iterable[str], right: Iterable[str], rows: Iterable[Iterable[s
     """A table with some columns of words and then some of numbers."""
     table = Table(box=None, pad_edge=False)
     for name in left:
-        table.add_column(name, overflow="fold")
+        table.add_column(text(name), overflow="fold")
     for name in right:
-        table.add_column(name, justify="right")
+        table.add_column(text(name), justify="right")
     for row in rows:
         table.add_row(*map(text, row))
     return table

@@ -6,7 +6,7 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from mcdist.commands.options import Out, check_alpha, command, settings_of
+from mcdist.commands.options import Out, check_alpha, command, read_range, settings_of
 from mcdist.commands.scoring import Scorer
 from mcdist.engine.executor import Executor
 from mcdist.episodes.player import Rules
@@ -32,7 +32,7 @@ def control(
     model: Any,
     *,
     method: str | None = None,
-    epsilon: float | tuple[float, float] | None = None,
+    epsilon: float | str | tuple[float, float] | None = None,
     averaging: str = "recent",
     alpha: float | None = None,
     round_size: int | None = None,
@@ -106,6 +106,8 @@ def _method(task: Task, method: str | None, epsilon: Any) -> tuple[Method, tuple
         method = "epsilon-greedy" if fixed_start or epsilon is not None else "exploring-starts"
     check_choice("--method", method, METHODS)
     if method != "exploring-starts":
+        if isinstance(epsilon, str):
+            epsilon = read_range("--epsilon", epsilon)
         first, last = np.broadcast_to(_EPSILON if epsilon is None else epsilon, 2).tolist()
         if not (0 <= first <= 1 and 0 <= last <= 1):
             raise InputError(f"--epsilon must be from 0 to 1, not {first:g}:{last:g}.")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mcdist import usercode
-from mcdist.commands.options import Out, command
+from mcdist.commands.options import Out, command, read_range
 from mcdist.engine.executor import Executor
 from mcdist.jobs.darts import Darts
 from mcdist.jobs.sampling import Budget, seed_or_random
@@ -63,7 +63,7 @@ def area(
 @command
 def integrate(
     function: str | Callable[..., Any],
-    bounds: Sequence[tuple[float, float]],
+    bounds: str | Sequence[tuple[float, float]],
     *,
     compiled: bool = True,
     samples: float | None = None,
@@ -75,6 +75,8 @@ def integrate(
 ) -> Result:
     """Estimate the integral over a box of `f(x, y, …)`, or of `f(x)` where x is an array."""
     budget = Budget.checked("samples", samples, half_width, max_time)
+    if isinstance(bounds, str):
+        bounds = [read_range("--bounds", each) for each in bounds.split(",")]
     integrand = integrand_of(
         usercode.load(function) if isinstance(function, str) else function, len(bounds)
     )

@@ -9,6 +9,7 @@ import numpy as np
 from mcdist.arrays import Floats
 from mcdist.commands.options import Out, command
 from mcdist.commands.policies import open_policy
+from mcdist.episodes.importance import bins_of
 from mcdist.episodes.policy import Policy
 from mcdist.errors import InputError
 from mcdist.exact.transitions import TOLERANCE
@@ -86,7 +87,7 @@ def ope(
 
     def estimate(name: str) -> Estimate:
         judge = evidence.samples["weighted_per_decision"] if name == "lift" else None
-        found = Estimates.of(evidence.samples[name], judge, trust.FEWEST_EVENTS).at(0)
+        found = Estimates.of(evidence.samples[name], judge).at(0)
         return found if verdict["trusted"] or name == "logged" else found.without_interval()
 
     estimates = {name: estimate(name) for name in ESTIMATORS if name in evidence.samples}
@@ -101,6 +102,7 @@ def ope(
         logged=estimate("logged"),
         lift=estimate("lift"),
         ess=float(moments.effective_size(evidence.samples["weighted"])[0]),
+        weights=bins_of(evidence.histogram),
         verdict=verdict,
         episodes=estimates["ordinary"].n,
         steps=read.spool.size,

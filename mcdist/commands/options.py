@@ -52,6 +52,15 @@ def command(function: Callable[P, Result]) -> Callable[P, Result]:
     return run
 
 
+def read_range(option: str, text: str) -> tuple[float, float]:
+    """From FIRST:LAST, or one number for both."""
+    first, _, last = text.partition(":")
+    try:
+        return float(first), float(last or first)
+    except ValueError:
+        raise InputError(f"In {option}, {text!r} should be numbers, as in 0.5:1.") from None
+
+
 def check_alpha(alpha: float | None) -> None:
     if alpha is not None and not 0 < alpha <= 1:
         raise InputError(f"--alpha must be above 0 and at most 1, not {alpha:g}.")
@@ -66,5 +75,5 @@ def settings_of(task: Task, params: Mapping[str, Any] | None, **more: Any) -> di
             task.space.state_text(keys[0]) if len(keys) == 1 else f"{len(keys):,} states"
         )
     if params:
-        settings["params"] = {name: repr(value) for name, value in params.items()}
+        settings["params"] = {name: str(value) for name, value in params.items()}
     return {name: value for name, value in settings.items() if value is not None}

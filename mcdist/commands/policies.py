@@ -23,6 +23,8 @@ def open_policy(source: Any, task: Task, truth: Truth | None) -> Policy:
     """`source` is a name as on the command line, a function of the state, a mapping from states
     or an array by state number, or the result of `control` or `solve`."""
     space = task.space
+    if isinstance(source, Policy):
+        return source
     if source is None and space.actions > 1:
         raise InputError(f"{space.name} has {space.actions} actions, so give a --policy: {_FORMS}.")
     if source is None or isinstance(source, str | os.PathLike):
@@ -66,7 +68,7 @@ def _named(name: str, task: Task, truth: Truth | None) -> Policy:
 
 
 def _mapped(answers: Mapping[Any, Any], space: Space) -> Policy:
-    covers_others = space.listed is None and answers.get(OTHERS) == OTHERS
+    covers_others = space.model.parse_state(OTHERS) is None and answers.get(OTHERS) == OTHERS
     states = [state for state in answers if not (covers_others and state == OTHERS)]
     keys, valid = space.parse_states([label_text(state) for state in states])
     if False in valid:

@@ -149,6 +149,7 @@ def report(job: Prediction, ledger: Predictions, exact: "_Exact | None" = None) 
         estimate=ledger.estimate(),
         states=Values.of(space, state_keys, states, **columns),
         actions=Values.of(space, pair_keys, pairs),
+        grid=space.model.grid_layout(),
         curve=ledger.curve or None,
         episodes=ledger.count,
         steps=ledger.steps,
@@ -169,6 +170,7 @@ def report(job: Prediction, ledger: Predictions, exact: "_Exact | None" = None) 
     if ledger.returns:
         result.quantiles = quantiles(np.concatenate(ledger.returns))
     if "weighted" in extra:
+        result.weights = importance.bins_of(ledger.weights)
         result.ess = float(moments.effective_size(extra["weighted"])[0])
     if "difference" in extra:
         result.versus, result.difference = (Estimate.of(extra[n]) for n in ("rival", "difference"))

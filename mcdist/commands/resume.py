@@ -31,7 +31,7 @@ def resume(
     """
     run = runs.read_run(folder := Path(folder))
     command = run.get("command")
-    if command not in (*_COUNTS, "search") or "arguments" not in run:
+    if command not in (*_COUNTS, "search", "run") or "arguments" not in run:
         raise InputError(f"{folder} holds a result alone, with nothing to resume.")
     budget = _budget(command) & given.keys()
     if budget and command == "control" and budget == {"half_width"}:
@@ -70,7 +70,7 @@ def directory_of(folder: Path, run: dict[str, Any]) -> Path:
 
 def _budget(command: str) -> set[str]:
     """A tree cannot grow once its root has been merged, and in a match the time is a move's."""
-    if command == "search":
+    if command not in _COUNTS:
         return set()
     return {_COUNTS[command], "half_width"} | ({"max_time"} if command != "match" else set())
 

@@ -1,5 +1,6 @@
 """From what control has learned to the policy that it hands over, and that policy's score."""
 
+import functools
 import math
 from typing import TypeVar
 
@@ -69,9 +70,19 @@ class Scorer:
         state, action = np.nonzero(q.moments["x"])
         tried = Estimates.bare(q.values[state, action], q.moments["episodes"][state, action])
         result.actions = Values.of(space, np.column_stack([q.index.keys[state], action]), tried)
-        result.policy = result.states.policy() | ({OTHERS: OTHERS} if space.table is None else {})
+        result.policy = result.states.policy() | ({} if self._known else {OTHERS: OTHERS})
         result.chart = space.model.policy_chart(result.policy, result.states.close_calls())
         return result
+
+    @functools.cached_property
+    def _known(self) -> tuple[Keys, Bools] | None:
+        """All the model's observations and their legal actions, if it can tell them."""
+        space = self._space
+        if space.table is not None:
+            return space.table.keys, space.table.legal
+        if space.listed is None or space.model.why_fixed_start() is not None:
+            return None
+        return space.listed.keys, space.legal_at(space.listed.keys)
 
     def _ledger(self, job: Job[L]) -> L:
         books = self._executor.run(job)
@@ -121,15 +132,15 @@ class Scorer:
         return job
 
     def _completed(self, greedy: Ints) -> tuple[Keys, Ints, Bools]:
-        """The states that get an action, those actions, and which are close calls. A state of a
-        table that was never visited still needs some legal action."""
-        table, index = self._space.table, Index(self._space.width)
+        """The states that get an action, those actions, and which are close calls. A known state
+        that was never visited still needs some legal action."""
+        known, index = self._known, Index(self._space.width)
         index.add(self._q.index.keys)
-        rows = None if table is None else index.add(table.keys)
+        rows = None if known is None else index.add(known[0])
         unmet = len(index) - len(greedy)
         actions = np.append(greedy, np.full(unmet, ANY))
-        if table is not None:
-            actions[rows] = np.where(actions[rows] == ANY, table.legal.argmax(1), actions[rows])
+        if known is not None:
+            actions[rows] = np.where(actions[rows] == ANY, known[1].argmax(1), actions[rows])
         close, chosen = np.append(self._q.close_calls(), np.ones(unmet, np.bool_)), actions != ANY
         return index.keys[chosen], actions[chosen], close[chosen]
 

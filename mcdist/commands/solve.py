@@ -44,6 +44,7 @@ def solve(
         model=space.name,
         settings=settings_of(task, params, policy=followed.name),
         exact=truth.from_start(values),
+        grid=space.model.grid_layout(),
         notes=task.notes(0),
     )
     if optimizing and not np.isclose(best := truth.from_start(truth.optimum[1]), result.exact or 0):

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from mcdist.arrays import Bools, Floats, Keys
+from mcdist.arrays import Bools, Floats, Ints, Keys
+from mcdist.episodes.fold import Returns
 from mcdist.episodes.player import Episodes
 from mcdist.episodes.policy import Policy
 from mcdist.errors import InputError
@@ -12,6 +13,7 @@ from mcdist.stats import moments
 from mcdist.stats.moments import Moments
 
 FEWEST_EFFECTIVE = 100
+_POWERS = 40
 _SURPRISE = 5.0  # standard errors
 
 
@@ -35,11 +37,25 @@ def covering(target: Policy, behavior: Policy, keys: Keys, legal: Bools) -> tupl
     return wanted, offered
 
 
-def distrust(weighted: Moments) -> str | None:
+def histogram(returns: Returns, most: int | None = None) -> Ints:
+    """The first so many episodes by their weights: those of 0, then by powers of two."""
+    weight, scale = returns.weight[:most], returns.scale[:most]
+    power = np.clip(np.frexp(weight)[1] - 1 + scale.astype(np.int32), -_POWERS, _POWERS)
+    return np.bincount((power + _POWERS + 1) * (weight > 0), minlength=2 * _POWERS + 2)
+
+
+def bins_of(counts: Ints) -> list[list[float]]:
+    """A histogram's bins that are not empty: the lowest weight of each, and its count."""
+    lows = [0.0, *(2.0**power for power in range(-_POWERS, _POWERS + 1))]
+    return [[low, count] for low, count in zip(lows, counts.tolist(), strict=True) if count]
+
+
+def distrust(weighted: Moments, needed: float) -> str | None:
     """Why no interval should rest on these weights, if there is a reason.
 
     The true mean of an episode's weight is 1. A sample that falls short of it has missed the rare,
     heavy episodes that hold the rest, and its variance is then too small as well.
+    `needed` is from `tails`.
     """
     episodes, effective = float(weighted["episodes"][0]), float(moments.effective_size(weighted)[0])
     if effective < FEWEST_EFFECTIVE:
@@ -48,4 +64,9 @@ def distrust(weighted: Moments) -> str | None:
     stderr = mean * math.sqrt(max(1 / effective - 1 / episodes, 0))
     if abs(mean - 1) > _SURPRISE * stderr + 1e-9:
         return f"the importance weights average {mean:.3g}, not 1, so heavy episodes are unseen."
+    if needed > episodes:
+        return (
+            "the weighted returns are so skewed that an interval would need "
+            f"{f'about {needed:.0e}' if needed < 1e15 else 'countless'} episodes."
+        )
     return None

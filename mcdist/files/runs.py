@@ -36,6 +36,14 @@ def write(file: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def export(file: Path, content: bytes) -> None:
+    """A file that the user named."""
+    try:
+        write(file, content)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}.") from None
+
+
 def write_json(file: Path, content: Any, indent: int | None = None) -> None:
     write(file, (json.dumps(content, allow_nan=False, indent=indent) + "\n").encode())
 
@@ -71,6 +79,13 @@ def write_result(folder: Path, result: Result) -> None:
     if result.curve is not None:
         names = [field.name for field in dataclasses.fields(Estimate)]
         write_csv(folder / "curve.csv", names, map(dataclasses.astuple, result.curve))
+    for name, table in (
+        ("runs", result.rows),
+        ("summary", result.summary),
+        ("curves", result.curves),
+    ):
+        if table:
+            write_csv(folder / f"{name}.csv", table[0], (list(row.values()) for row in table))
     write_json(folder / "result.json", result.to_json())
     (folder / "progress.json").unlink(missing_ok=True)
 

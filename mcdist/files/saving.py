@@ -105,7 +105,7 @@ class SavedRun(Journal):
     def _flush(self, always: bool = False) -> bool:
         if self._folder is None:
             long = time.monotonic() - self._began > LONG_RUN
-            if not (always or long or self._call["command"] == "control"):
+            if not (always or long or self._call["command"] in ("control", "run")):
                 return False
             self._shown = new_folder(self._call["command"])
             self._folder = self._shown.resolve()

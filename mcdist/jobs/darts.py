@@ -53,15 +53,14 @@ class Darts:
         self._budget, self._seed = budget, seed
         advice = "Rewrite that with numbers and NumPy, or add --no-compile."
         self._runner = Runner(integrand, ["at"], compiled, "the integrand", advice)
-        self._cell = tuple((high - low) / _CELLS for low, high in bounds)
-        self._middle = tuple((low + high + (high - low) / _CELLS) / 2 for low, high in bounds)
+        self._box = _box(bounds)
         self._values: Floats = np.zeros(1)
         # One dart brings the kernel into the cache before any worker starts.
         self._counts = self._throw(Batch(0, 0, 1)) != _NOT_COUNTED
 
     def ledger(self) -> Sampling:
         coordinates = (1 << 24 if self._counts else 1 << 21) if self._runner.compiled else 1 << 15
-        largest = coordinates // len(self._cell)
+        largest = coordinates // len(self._box[0])
         return Sampling(self._budget, largest, patience=100 * largest)
 
     def simulate(self, batch: Batch) -> Message:
@@ -73,9 +72,10 @@ class Darts:
         )
         if not np.isfinite(total["rr"][0]):
             worst = int(np.argmax(np.nan_to_num(np.abs(values), nan=np.inf)))
+            point = _points(self._seed, batch, self._box)[worst].tolist()
             raise RunError(
                 f"The integrand, with seed {self._seed}, is {values[worst]} at "
-                f"{self._points(batch)[worst].tolist()}. It must be finite over the whole box."
+                f"{point}. It must be finite over the whole box."
             )
         return {"total": moments.scaled(total, self._volume)}
 
@@ -86,30 +86,44 @@ class Darts:
         """The number of hits or else, with the values written down, `_NOT_COUNTED`."""
 
         def compiled(bound: Any) -> int:
-            box = self._middle, self._cell
-            return _throw(bound, self._seeds(batch), *box, batch.size, self._values)
+            return _throw(bound, _seeds(self._seed, batch), *self._box, batch.size, self._values)
 
         def uncompiled(integrand: Any) -> int:
             with np.errstate(all="ignore"):
-                points = map(tuple, self._points(batch).tolist())
+                points = map(tuple, _points(self._seed, batch, self._box).tolist())
                 self._values = np.array([float(integrand.at(point)) for point in points])
             return _NOT_COUNTED
 
         with blamed(f"The integrand, with seed {self._seed},"):
             return self._runner.run(compiled, uncompiled)
 
-    def _seeds(self, batch: Batch) -> NDArray[np.uint64]:
-        return generator(self._seed, batch.number).bit_generator.random_raw(3 * LANES)
 
-    def _points(self, batch: Batch) -> Floats:
-        """[darts, dimensions], as the kernel has them."""
-        dimensions, lanes = len(self._cell), self._seeds(batch)
-        words = np.empty((math.ceil(batch.size / BLOCK) * dimensions, BLOCK // 2), np.uint64)
-        with np.errstate(over="ignore"):
-            for turn, row in enumerate(words):
-                take_turn(lanes, turn, row)
-        cells = words.view(np.int32).reshape(-1, dimensions, BLOCK).transpose(0, 2, 1)
-        return np.asarray((self._middle + cells.reshape(-1, dimensions) * self._cell)[: batch.size])
+def first_darts(seed: int, bounds: Sequence[Sequence[float]], count: int) -> Floats:
+    """Where the first darts of a run fell."""
+    ledger = Sampling(Budget(count), count, patience=0)
+    batches = map(ledger.batch, range(ledger.planned()))
+    return np.concatenate([_points(seed, batch, _box(bounds)) for batch in batches])
+
+
+def _box(bounds: Sequence[Sequence[float]]) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """For each axis: the middle of cell 0, and the width of a cell."""
+    middle = tuple((low + high + (high - low) / _CELLS) / 2 for low, high in bounds)
+    return middle, tuple((high - low) / _CELLS for low, high in bounds)
+
+
+def _seeds(seed: int, batch: Batch) -> NDArray[np.uint64]:
+    return generator(seed, batch.number).bit_generator.random_raw(3 * LANES)
+
+
+def _points(seed: int, batch: Batch, box: Any) -> Floats:
+    """[darts, dimensions], as the kernel has them."""
+    (middle, cell), dimensions, lanes = box, len(box[0]), _seeds(seed, batch)
+    words = np.empty((math.ceil(batch.size / BLOCK) * dimensions, BLOCK // 2), np.uint64)
+    with np.errstate(over="ignore"):
+        for turn, row in enumerate(words):
+            take_turn(lanes, turn, row)
+    cells = words.view(np.int32).reshape(-1, dimensions, BLOCK).transpose(0, 2, 1)
+    return np.asarray((middle + cells.reshape(-1, dimensions) * cell)[: batch.size])
 
 
 @kernel

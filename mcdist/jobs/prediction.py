@@ -7,7 +7,7 @@ import numpy as np
 
 from mcdist.arrays import Floats, Keys
 from mcdist.engine.job import Batch, Message
-from mcdist.episodes import importance
+from mcdist.episodes import importance, tails
 from mcdist.episodes.fold import Estimator, episode_returns, fold_pairs, fold_states
 from mcdist.episodes.player import Episodes, Rules
 from mcdist.episodes.policy import ANY, Policy
@@ -21,6 +21,7 @@ from mcdist.stats.moments import Moments, Tally
 
 KEPT_RETURNS = 1 << 20
 """Quantiles come from this many episodes, the first of the run."""
+_PROFILED = 8  # after those, one batch in so many shows the tails of the weights
 OUTCOMES = {"win": np.greater, "draw": np.equal, "loss": np.less}
 
 
@@ -53,6 +54,7 @@ class Prediction:
         played = self.behavior or self.policy
         episodes = task.play(played, self.rules, batch.size, stream, paired, self.first_action)
         if self.behavior is not None:
+            message["profiled"] = batch.first < KEPT_RETURNS or batch.number % _PROFILED == 0
             message["ratios"] = importance.ratios(self.policy, self.behavior, episodes)
         return message | {"episodes": episodes._asdict(), "steps": len(episodes.pair)}
 
@@ -73,6 +75,10 @@ class Prediction:
             weighted = total = returns.weighted()
             if self.estimator.ordinary:
                 total = returns.ordinary()
+            if trajectories["profiled"]:
+                steps = ratios.take(episodes.pair), episodes.reward, episodes.last
+                summary["profile"] = tails.profile_of(*steps)
+            summary["weights"] = importance.histogram(returns, trajectories["keep"])
             return summary | {"total": total, "weighted": weighted}
 
         summary["total"] = moments.of_sample(returns.value)
@@ -107,7 +113,8 @@ class Predictions(Sampling):
     unit = "episodes"
     KEPT = (
         *Sampling.KEPT,
-        *("states", "actions", "late_visits", "steps", "truncated", "outcomes", "returns", "extra"),
+        *("states", "actions", "late_visits", "steps", "truncated", "outcomes"),
+        *("weights", "profile", "returns", "extra"),
     )
 
     def __init__(self, job: Prediction) -> None:
@@ -120,6 +127,8 @@ class Predictions(Sampling):
         self.late_visits = Counts(width)
         self.steps = self.truncated = 0
         self.outcomes = np.zeros(len(OUTCOMES), np.int64)
+        self.weights = np.zeros(1, np.int64)  # a histogram, of the first episodes
+        self.profile, self._gamma = tails.no_profile(), job.task.gamma
         self.returns: list[Floats] = []
         self.extra: dict[str, Moments] = {}  # "weighted", or "rival" and "difference"
 
@@ -127,12 +136,15 @@ class Predictions(Sampling):
         super().absorb(summary)
         self.steps += summary["steps"]
         self.truncated += summary["truncated"]
+        self.weights = self.weights + summary.get("weights", 0)
         self.outcomes += summary.get("outcomes", 0)
         for name in {"weighted", "rival", "difference"} & summary.keys():
             total = self.extra.setdefault(name, moments.no_moments(1))
             moments.add_to(total, summary[name])
         if len(summary.get("returns", ())):
             self.returns.append(summary["returns"])
+        if "profile" in summary:
+            self.profile = tails.joined(self.profile, summary["profile"])
         if "late" in summary:
             self.late_visits.add(**summary["late"])
         self.learn(summary)
@@ -143,7 +155,10 @@ class Predictions(Sampling):
         check_size(len(self.states.index), self.actions_per_state)
 
     def distrust(self) -> str | None:
-        return importance.distrust(self.extra["weighted"]) if "weighted" in self.extra else None
+        if "weighted" not in self.extra:
+            return None
+        needed = tails.episodes_needed(self.profile, self._gamma)
+        return importance.distrust(self.extra["weighted"], needed)
 
     def estimate(self) -> Estimate:
         estimate = Estimates.of(self.total, judge=self.extra.get("weighted")).at(0)

@@ -11,7 +11,6 @@ from mcdist.limits import MAX_COUNT, whole
 from mcdist.stats import moments
 from mcdist.stats.estimate import Estimate
 
-_FIRST_BATCH = 100
 _LONG_RUN, _LONG_BATCH = 8192, 4
 """After so many batches they become so many times larger, for a learner that has hundreds of
 workers. A run on a few cores is then minutes old, and a batch still takes 0.1 s."""
@@ -50,7 +49,7 @@ def seed_or_random(seed: int | None) -> int:
 
 
 class Sampling:
-    """Batches double from a small start, which traces the convergence, up to a fixed size."""
+    """Batches double from 1, which traces the convergence, up to a fixed size."""
 
     activity, unit = "Sampling", "samples"
     KEPT: tuple[str, ...] = ("total", "count", "_curve", "_merged", "_seconds")
@@ -62,7 +61,7 @@ class Sampling:
         self.count = 0
         self._curve: list[Any] = []
         self._largest, self._patience = largest, patience
-        self._smallest = min(largest, _FIRST_BATCH) if doubling else largest
+        self._smallest = 1 if doubling else largest
         self._long = _LONG_RUN * largest if doubling else math.inf
         self._merged, self._seconds = 0, 0.0
 

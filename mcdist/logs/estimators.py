@@ -18,7 +18,9 @@ import numpy as np
 
 from mcdist.arrays import Floats, Ints
 from mcdist.compiled.kernel import inline, kernel
+from mcdist.episodes import tails
 from mcdist.episodes.fold import Returns, in_range
+from mcdist.episodes.importance import histogram
 from mcdist.logs.fitting import Fit, Fitted, half_of
 from mcdist.logs.reading import Log
 from mcdist.logs.spool import Rows
@@ -30,6 +32,8 @@ from mcdist.stats.moments import Moments, rescale
 class Evidence(NamedTuple):
     samples: dict[str, Moments]  # for each estimator, and for "logged" and "lift"
     weights: Moments  # of the whole episodes' ratios
+    needed: float  # episodes, for an interval
+    histogram: Ints  # and their spread
     visits: Floats  # [pairs] how often the target would be in the state, from this pair's rows
 
 
@@ -56,6 +60,7 @@ def evaluate(
             changes = np.flatnonzero(rows["episode"][1:] != rows["episode"][:-1]) + 1
             yield rows, np.concatenate([[0], changes, [len(rows)]]), ratios_of(rows)
 
+    histograms, profile = list[Ints](), tails.no_profile()
     steps, by_step = Steps(log), moments.no_moments(0).reshape(0, 2)
     for rows, bounds, ratios in parts():
         steps.look(rows)
@@ -66,6 +71,10 @@ def evaluate(
         add(ordinary=returns.ordinary(), weighted=returns.weighted())
         add(per_decision=moments.of_sample(per_decision), logged=moments.of_sample(returns.value))
         add(weights=returns._replace(value=np.ones(len(per_decision))).ordinary())
+        last = np.zeros(len(rows), np.bool_)
+        last[bounds[1:] - 1] = True
+        profile = tails.joined(profile, tails.profile_of(ratios, rows["reward"], last))
+        histograms.append(histogram(returns))
         if fit is not None:
             fit.add(rows)
     steps.check()
@@ -81,7 +90,13 @@ def evaluate(
         add(lift=moments.of_sample(value + influence - gains))
         if fitted is not None:
             add(doubly_robust=moments.of_sample(robust))
-    return Evidence(samples, samples.pop("weights"), visits)
+    return Evidence(
+        samples,
+        samples.pop("weights"),
+        tails.episodes_needed(profile, gamma),
+        np.sum(histograms, axis=0),
+        visits,
+    )
 
 
 @kernel

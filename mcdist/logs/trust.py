@@ -11,7 +11,6 @@ from mcdist.logs.estimators import Evidence
 from mcdist.logs.pairs import Pairs
 from mcdist.stats import moments
 
-FEWEST_EVENTS = 2.5
 _LARGEST_SHARE = 0.05  # of all the weight, for one episode
 _UNCOVERED = 0.001  # actions in an episode
 _WELL_VISITED = 50  # times for each action
@@ -49,7 +48,7 @@ def judge(evidence: Evidence, pairs: Pairs, gaps: Gaps | None) -> dict[str, Any]
                 f"the target takes {uncovered:.2g} actions an episode that the log never "
                 f"covers{place}."
             )
-    if (reason := importance.distrust(weighted)) is not None:
+    if (reason := importance.distrust(weighted, evidence.needed)) is not None:
         reasons.append(reason)
     if largest > _LARGEST_SHARE * mean * episodes > 0 and largest > 2 * mean:
         share = largest / (mean * episodes)

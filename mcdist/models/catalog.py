@@ -39,6 +39,8 @@ def open_model(
 ) -> Space:
     """`source` is a name as on the command line, a model or a Gymnasium environment, or a class
     or function that makes one. `settings` are its parameters."""
+    if isinstance(source, Space):
+        return source
     model, name = open_either(source, settings, bins)
     if isinstance(model, Game):
         raise InputError(f"{name} is a game, which is for search, play and match.")
@@ -47,6 +49,8 @@ def open_model(
 
 def open_game(source: Any, settings: Mapping[str, Any] | None = None) -> Referee:
     """Like `open_model`. A model becomes a game for one."""
+    if isinstance(source, Referee):
+        return source
     game, name = open_either(source, settings, None)
     return Referee(game if isinstance(game, Game) else Solitaire(Space(game, name)), name)
 

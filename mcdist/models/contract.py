@@ -111,6 +111,11 @@ class Model:
         """A policy from states to actions as a grid, which is then printed and saved."""
         return None
 
+    def grid_layout(self) -> dict[str, Any] | None:
+        """For pictures, where states number a grid's cells by rows: its `shape`, and the `ways` of
+        the actions (up, down, left, right). States that are (row, column) need none."""
+        return None
+
     def remarks(self) -> list[str]:
         """What a reader of the results should know about how the model was understood."""
         return []

@@ -96,12 +96,22 @@ def load_environment(source: Any, settings: dict[str, Any], bins: str | None) ->
         stepped.notes.append(f"Stepping the environment in Python, because {table}.")
     else:
         table.notes.append("Using the compiled table from env.P, which agrees with step().")
+        table.grid = _grid_of(stepped.env.unwrapped)
     model = stepped if isinstance(table, str) else table
     if stepped.time_limit:
         model.notes.append(
             f"Its time limit is lifted; --max-steps {stepped.time_limit} asks for that return."
         )
     return model
+
+
+def _grid_of(env: Any) -> dict[str, Any] | None:
+    match type(env).__name__:
+        case "FrozenLakeEnv":
+            return {"shape": [env.nrow, env.ncol], "ways": ["left", "down", "right", "up"]}
+        case "CliffWalkingEnv":
+            return {"shape": list(env.shape), "ways": ["up", "right", "down", "left"]}
+    return None
 
 
 def _spec(name: str) -> Any:

@@ -44,6 +44,7 @@ class Table(Model):
         """`where` names a row in an error."""
         check_size(len(states), len(actions))
         _check(rows, states, actions, where)
+        self.grid: dict[str, Any] | None = None
         self.actions, self.minimize, self.notes = actions, minimize, list[str]()
 
         # A state is terminal if none of its rows leads anywhere else or pays.
@@ -158,6 +159,9 @@ class Table(Model):
 
     def parse_state(self, label: str) -> tuple[int, ...] | None:
         return self._keys.get(label)
+
+    def grid_layout(self) -> dict[str, Any] | None:
+        return self.grid
 
     def remarks(self) -> list[str]:
         terminal = listing([label_text(label) for label in self._terminal[:9]], len(self._terminal))

@@ -1,9 +1,10 @@
 """A sampled number with its 95% interval, and the rule for when that interval can be trusted."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +30,10 @@ class Estimate:
     @classmethod
     def of(cls, moments: Moments) -> "Estimate":
         return Estimates.of(moments).at(0)
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Estimate":
+        return cls(*(row[name] for name in Estimates._fields))
 
     @property
     def half_width(self) -> float | None:
@@ -57,14 +62,12 @@ class Estimates(NamedTuple):
     n: Ints
 
     @classmethod
-    def of(
-        cls, moments: Moments, judge: Moments | None = None, fewest_events: float = FEWEST_EVENTS
-    ) -> Self:
+    def of(cls, moments: Moments, judge: Moments | None = None) -> Self:
         """Student's intervals where they are sound, going by `judge` if that is given."""
         value, size = mean(moments), effective_size(moments)
         with np.errstate(all="ignore"):
             stderr = np.sqrt(squared_residuals(moments) * size / (size - 1)) / moments["x"]
-            stderr[~_sound(moments if judge is None else judge, fewest_events)] = np.nan
+            stderr[~_sound(moments if judge is None else judge)] = np.nan
             # Fisher's expansion of Student's quantile, within 0.004 of it from 30 episodes on.
             reach = stderr * (Z + (Z**3 + Z) / (4 * (size - 1)))
         return cls(
@@ -88,7 +91,7 @@ class Estimates(NamedTuple):
         return Estimates(value[rows], stderr[rows], low[rows], high[rows], n[rows])
 
 
-def _sound(moments: Moments, fewest_events: float) -> np.ndarray:
+def _sound(moments: Moments) -> np.ndarray:
     """Whether the central limit theorem has had a chance to work.
 
     That takes enough episodes, and a variance that no single one dominates (Lindeberg's
@@ -99,4 +102,4 @@ def _sound(moments: Moments, fewest_events: float) -> np.ndarray:
     events = squared_residuals(moments) * moments["episodes"] / moments["xx"] / farthest**2
     varies = farthest > _ROUNDING * np.abs(value)
     enough = effective_size(moments) >= FEWEST_EPISODES
-    return np.asarray(enough & varies & (events >= fewest_events))
+    return np.asarray(enough & varies & (events >= FEWEST_EVENTS))

@@ -177,7 +177,7 @@ def test_ctrl_c_waits_for_a_merge(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(Interrupted):  # noqa: PT012
         patch.setattr(Learner, "_merge", rude)
         call("predict", out="run")
-    assert json.loads(Path("run/progress.json").read_text())["unfinished"]["done"] == 800
+    assert json.loads(Path("run/progress.json").read_text())["unfinished"]["done"] == 8
     assert outside_run(mcdist.resume("run")) == outside_run(call("predict"))
 
 

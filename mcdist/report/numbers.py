@@ -19,6 +19,19 @@ def estimate(sampled: Estimate) -> str:
     return value(sampled.value, sampled) + reach
 
 
+def with_interval(found: Estimate, unit: str = "") -> str:
+    if found.low is None:
+        return f"{estimate(found)}{unit}  (no interval)"
+    low, high = (value(end, found) for end in (found.low, found.high))
+    return f"{estimate(found)}{unit}  (95%: {low}{unit} to {high}{unit})"
+
+
+def setting(given: object) -> str:
+    if isinstance(given, float):
+        return str(int(given)) if given.is_integer() and abs(given) < 1e6 else f"{given:g}"
+    return str(given).lower() if isinstance(given, bool) else str(given)
+
+
 def short(count: float) -> str:
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
         if count >= size * 0.9995:

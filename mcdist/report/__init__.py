@@ -1,0 +1,1 @@
+"""What is shown of a result, as plain words and tables, and the same as a web page."""
