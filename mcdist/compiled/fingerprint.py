@@ -7,6 +7,7 @@ holds for a notebook as well as for a file, and on a worker that has neither.
 
 import dis
 import enum
+import functools
 import hashlib
 import sys
 import uuid
@@ -40,13 +41,8 @@ def names_in(code: CodeType) -> list[str]:
 
 
 def globals_read(function: FunctionType) -> dict[str, Any]:
-    names = {
-        instruction.argval
-        for part in _parts(function.__code__)
-        for instruction in dis.get_instructions(part)
-        if instruction.opname == "LOAD_GLOBAL"
-    }
-    return {name: function.__globals__[name] for name in sorted(names & set(function.__globals__))}
+    names = _globals_named(function.__code__) & function.__globals__.keys()
+    return {name: function.__globals__[name] for name in sorted(names)}
 
 
 def members_read(module: ModuleType, names: list[str]) -> dict[str, Any]:
@@ -80,6 +76,12 @@ def _opened(value: Any, depth: int) -> Any:
 
 def _from_library(value: Any) -> bool:
     return str(getattr(value, "__module__", None)).partition(".")[0] in _KNOWN_TO_NUMBA
+
+
+@functools.lru_cache(1024)
+def _globals_named(code: CodeType) -> frozenset[str]:
+    instructions = (each for part in _parts(code) for each in dis.get_instructions(part))
+    return frozenset(each.argval for each in instructions if each.opname == "LOAD_GLOBAL")
 
 
 def _parts(code: CodeType) -> Iterator[CodeType]:

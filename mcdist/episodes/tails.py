@@ -1,13 +1,13 @@
 """How many episodes an importance-sampled interval needs, with those too rare to have been seen.
 
-A product of ratios has a heavy tail, and a sample that lacks its heavy episodes looks all the better
+A product of ratios has a heavy tail, and a sample that lacks its heavy episodes looks the better
 for it: its variance is small, and its effective size large. The single steps, though, are well
 sampled. So the moments of the product are built up from theirs, as if steps were independent:
 
     E[ρᵏ] = Σₜ (Π over u < t of E[rᵤᵏ, and the episode goes on]) · E[rₜᵏ, and it ends]
 
-The same with |reward|ᵏ for the ending gives the moments of the weighted rewards. Cochran's rule then
-asks for a number of episodes in proportion to the squared skewness.
+The same with |reward|ᵏ for the ending gives the moments of the weighted rewards. Cochran's rule
+then asks for a number of episodes in proportion to the squared skewness.
 """
 
 import numpy as np
@@ -16,6 +16,7 @@ from mcdist.arrays import Bools, Floats
 from mcdist.compiled.kernel import kernel
 
 _STEPS = 1024  # later ones are left out
+_FEWEST_ROWS = 10  # and so are those that too few episodes reach
 _COCHRAN = 30
 _GOES_ON, _ENDS, _PAYS = range(3)
 
@@ -39,6 +40,8 @@ def joined(one: Floats, other: Floats) -> Floats:
 def episodes_needed(profile: Floats, gamma: float) -> float:
     if not len(profile):
         return 0.0
+    profile = profile[: max(np.count_nonzero(profile[:, 0, 0] >= _FEWEST_ROWS), 1)].copy()
+    profile[-1, 1:, _ENDS] += profile[-1, 1:, _GOES_ON]
     with np.errstate(all="ignore"):
         means = np.log(profile[:, 1:] / profile[:, :1, :1])
         reach = np.concatenate([np.zeros((1, 2)), means[:-1, :, _GOES_ON].cumsum(axis=0)])

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from mcdist.report import numbers
 from mcdist.stats.estimate import Estimate, Estimates
@@ -21,6 +21,8 @@ def columns(estimates: Iterable[Estimate]) -> Estimates:
 def logarithmic(axis: Any) -> None:
     """Matplotlib's own labels for such an axis are mathematics, which is turned off."""
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
     axis.set_major_formatter(FuncFormatter(lambda number, _: numbers.short(number)))
     axis.set_minor_formatter(NullFormatter())
 

@@ -31,7 +31,9 @@ def lines(place: Any, result: Result) -> None:
             [2 * np.std(each) / max(len(each) - 1, 1) ** 0.5 for each in points.values()]
         )
         ends = np.array([mean, mean - reach, mean + reach])
-        ends = np.sqrt(ends.clip(0)) if y in ("error", "state_error") else ends
+        if y.endswith("error"):  # a mean of squares errs by a factor, and is never below 0
+            ends[1] = mean * mean / np.maximum(ends[2], 1e-300)
+            ends = ends if y == "squared_error" else np.sqrt(ends)
         (line,) = axes.plot(list(points), ends[0], "-" if along_curves else "o-", lw=1.2, ms=3)
         axes.fill_between(list(points), *ends[1:], color=line.get_color(), alpha=0.15, linewidth=0)
         drawn.append(line)
@@ -60,7 +62,7 @@ def _measure(row: dict[str, Any], name: str) -> float:
     """Errors are averaged as squares. An estimate with no weight yet is 0, as in the textbook."""
     if name in ("error", "squared_error"):
         return float(
-            ((row["value"] or 0.0) - (np.nan if row["exact"] is None else row["exact"])) ** 2
+            (np.nan_to_num(row["value"] or 0.0) - (np.nan if row["exact"] is None else row["exact"])) ** 2
         )
     value = np.nan if row.get(name) is None else float(row[name])
     return value**2 if name == "state_error" else value

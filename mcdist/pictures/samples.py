@@ -67,7 +67,7 @@ def estimates(place: Any, result: Result) -> None:
 
 
 def weights(place: Any, result: Result) -> None:
-    axes, counts = place.subplots(), {low: count for low, count in result.weights or ()}
+    axes, counts = place.subplots(), {each[0]: each[1] for each in result.weights or ()}
     zero, lows = counts.pop(0, 0), np.array(list(counts), np.float64)
     if counts:
         axes.bar(lows, list(counts.values()), width=lows * 0.9, align="edge", color=INK)

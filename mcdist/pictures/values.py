@@ -68,8 +68,9 @@ def grid(place: Any, result: Result) -> None:
     heat = np.full(high - low + 1, np.nan)
     heat[*(cells - low).T] = np.array(table["value"], np.float64)
     extent = low[1] - 0.5, high[1] + 0.5, high[0] + 0.5, low[0] - 0.5
-    place.colorbar(axes.imshow(heat, cmap="YlGnBu_r", extent=extent, alpha=0.8), label="value")
-    axes.set_facecolor("#555")
+    image = axes.imshow(heat, extent=extent)
+    place.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.03, 1)), label="value")
+    axes.set_facecolor("#ccc")
     axes.locator_params(integer=True)
     names = dict(enumerate(result.grid["ways"])) if result.grid else {}
     ways = [_WAYS.get(str(names.get(each, each)).lower()) for each in table.get("action", ())]
@@ -83,7 +84,10 @@ def grid(place: Any, result: Result) -> None:
             scale=2,
             pivot="middle",
             units="xy",
-            width=0.05,
+            width=0.07,
+            color="white",
+            edgecolor="black",
+            linewidth=0.6,
         )
 
 

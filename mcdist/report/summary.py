@@ -108,13 +108,11 @@ def _work(result: Result) -> Lines:
     if (so_far := result.unfinished) is not None:
         progress = Progress(*(so_far[name] for name in Progress._fields[:-1]))
         yield "unfinished", f"{describe(progress)} That was at {so_far['time']}."
-    for unit in (unit for unit in _UNITS if getattr(result, unit) is not None):
+    for unit, count in ((unit, n) for unit in _UNITS if (n := getattr(result, unit)) is not None):
+        work = f"{count:,} {unit[:-1] if count == 1 else unit}"
         cut = f" ({result.truncated:,} cut)" if result.truncated else ""
         place = f" on {run.workers} Ray worker{'s' * (run.workers > 1)}" if run.workers else ""
-        yield (
-            "run",
-            f"{getattr(result, unit):,} {unit}{cut} in {numbers.duration(run.seconds)}{place}",
-        )
+        yield "run", f"{work}{cut} in {numbers.duration(run.seconds)}{place}"
     if run.trajectory_batches:
         yield "shipped", f"{numbers.short(run.bytes_sent)}B, trajectories included"
     if run.retries:

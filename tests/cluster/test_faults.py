@@ -52,7 +52,7 @@ def test_a_fault_changes_nothing(cluster, command, seed, fault, job):
         driver = cluster.head.start("mcdist", "resume", "run", "--workers", seed % 2, "--json")
     else:
         kind = "ray::LearnerActor" if fault == "learner" else "ray::WorkerActor"
-        victim = luck.choice(cluster.processes(kind))
+        victim = luck.choice(until(lambda: cluster.processes(kind)))
         victim.suspend() if fault == "freeze" else victim.kill()
 
     assert outside_run(finished(driver).stdout) == expected
