@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	$(BIN)/mcdist control blackjack --episodes 1e8 --workers 2 --ship trajectories
 
 test: $(VENV)/.developing
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs
 
 # The fault harness at full length. It needs root.
 faults: $(VENV)/.developing

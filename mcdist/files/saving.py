@@ -73,7 +73,6 @@ class SavedRun(Journal):
 
     def finish(self, result: Result) -> None:
         """Failing that, the result says so, and is not lost with it."""
-        self._describe()
         try:
             if self._flush() and self._folder:
                 result.run.folder, self._holds_work = str(self._shown), True
@@ -111,6 +110,7 @@ class SavedRun(Journal):
             self._folder = self._shown.resolve()
             self._take(self._folder)
         if not self._started:
+            self._describe()
             arguments = {k: inputs.encoded(v) for k, v in self._call["arguments"].items()}
             place = {"directory": os.path.relpath(Path.cwd(), self._folder)}
             runs.write_run(self._folder, self._call | {"arguments": arguments} | place)

@@ -23,7 +23,9 @@ _NEEDS_SERIAL = "parallel scanner"  # DuckDB's complaint of a line break within 
 _FUSSY, _SERIAL = 1, 2
 _BATCH = 1 << 19  # rows
 _MACROS = rf"""
-CREATE MACRO tidy(cell) AS coalesce(nfc_normalize(trim(cell::VARCHAR, '{SPACES}')), '');
+CREATE MACRO tidy_text(text) AS if(
+    regexp_full_match(text, '[!-~]+'), text, coalesce(nfc_normalize(trim(text, '{SPACES}')), ''));
+CREATE MACRO tidy(cell) AS tidy_text(cell::VARCHAR);
 CREATE MACRO digits(cell) AS translate(rtrim(tidy(cell), '%'), '−{SPACES}', '-');
 -- Whether a cell can be a number with this decimal mark, and the other one between thousands.
 CREATE MACRO fits(cell, mark, other) AS NOT contains(cell::VARCHAR, other) AND
@@ -131,6 +133,13 @@ class Sheet:
         """Of a column that is known by its position alone."""
         return list(self._column(f"tidy(c{place}) FROM file WHERE {self._filled}"))
 
+    def label_hash(self, role: str) -> str:
+        """SQL for a hash of each cell's label, or NULL where it has none."""
+        if self._column(f"column_type FROM (DESCRIBE SELECT {role} FROM cells)")[0] == "BIGINT":
+            return f"if({role} IS NULL, NULL, hash({role}::VARCHAR))"
+        text = _text(role)
+        return f"if({text} >= '!' OR tidy({role}) <> '', hash(tidy({role})), NULL)"
+
     def truths(self, role: str) -> Bools:
         self.refuse(role, f"lower(tidy({role})) NOT IN {_TRUE + _FALSE}", "is not true or false")
         return np.asarray(self._column(f"lower(tidy({role})) IN {_TRUE} FROM cells"))
@@ -161,7 +170,7 @@ class Sheet:
         """
         fussy = bool(care & _FUSSY) or self._layout.separator == ";"
         with self._reading():
-            self._view(in_parallel=not care & _SERIAL)
+            self._view(in_parallel=not care & _SERIAL, fussy=fussy)
             try:
                 columns = extra | {
                     role: f"coalesce({self._number(role) if fussy else _PLAIN.format(role)}, 'NaN')"
@@ -186,7 +195,7 @@ class Sheet:
             if batch["spills"].true_count:
                 self._refuse_spills()
             for role in numbers:
-                if not (finite := np.isfinite(batch[role].to_numpy())).all():
+                if not (finite := np.isfinite(np.from_dlpack(batch[role]))).all():
                     if not fussy:
                         raise Rereading(_FUSSY)
                     self._refuse_number(role, first + int(np.argmin(finite)))
@@ -215,7 +224,7 @@ class Sheet:
         header = self._column(f"column_name FROM (DESCRIBE FROM {self._source})").tolist()
         return Layout(Path(self.name), header)
 
-    def _view(self, in_parallel: bool) -> None:
+    def _view(self, in_parallel: bool, fussy: bool = True) -> None:
         """Make `file`, with the columns c0, c1, … and one more for cells that spill, and
         `cells`, with the columns that have a role. Typed columns stay so."""
         layout, spill = self._layout, len(self.header)
@@ -228,7 +237,7 @@ class Sheet:
                 "header = false, auto_detect = false, null_padding = true, strict_mode = false, "
                 f"""quote = '"', escape = '"', parallel = {in_parallel})"""
             )
-            surely_filled = f"c{first} BETWEEN '!' AND '~'"
+            surely_filled = f"c{first} BETWEEN '!' AND '~'" if fussy else surely_filled
         filled = " || ".join(f"tidy({name})" for name in names)
         cells = ", ".join(f"c{place} AS {role}" for role, place in self._places.items())
         self._filled = f"if({surely_filled}, true, {filled} <> '')"

@@ -21,6 +21,7 @@ from mcdist.compiled.kernel import inline, kernel
 from mcdist.episodes import tails
 from mcdist.episodes.fold import Returns, in_range
 from mcdist.episodes.importance import histogram
+from mcdist.logs.ahead import ahead
 from mcdist.logs.fitting import Fit, Fitted, half_of
 from mcdist.logs.reading import Log
 from mcdist.logs.spool import Rows
@@ -62,7 +63,7 @@ def evaluate(
 
     histograms, profile = list[Ints](), tails.no_profile()
     steps, by_step = Steps(log), moments.no_moments(0).reshape(0, 2)
-    for rows, bounds, ratios in parts():
+    for rows, bounds, ratios in ahead(parts()):
         steps.look(rows)
         if (missing := np.diff(bounds).max() + 1 - len(by_step)) > 0:
             by_step = np.append(by_step, moments.no_moments(2 * missing).reshape(-1, 2), axis=0)
@@ -83,7 +84,7 @@ def evaluate(
     value = float((gamma ** np.arange(len(norms.mean)) * norms.mean).sum())
     fitted = None if fit is None else fit.solved(gamma)
     blank, visits = Fitted(*np.zeros((2, 2, len(log.pairs)))), np.zeros(len(log.pairs))
-    for rows, bounds, ratios in parts():
+    for rows, bounds, ratios in ahead(parts()):
         gains, influence, robust = outputs = np.empty((3, len(bounds) - 1))
         _influence(rows, bounds, ratios, gamma, norms, fitted or blank, outputs, visits)
         add(weighted_per_decision=moments.of_sample(value + influence))

@@ -14,6 +14,7 @@ from mcdist.arrays import Floats
 from mcdist.errors import InputError, check_choice, listing
 from mcdist.files.sheet import Rereading, Sheet
 from mcdist.limits import MAX_LOG_PAIRS, MAX_LOG_ROWS
+from mcdist.logs.ahead import ahead
 from mcdist.logs.pairs import EmptyLabel, Pairs
 from mcdist.logs.spool import Spool
 
@@ -85,37 +86,40 @@ class Log:
                 "episode": f"hash({number}, rowid)",
             }
             if "episode" in sheet:
-                extra["episode"] = "if(episode::VARCHAR > ' ', hash(tidy(episode)), NULL)"
-            for batch in sheet.batches(numbers, extra, self._care):
-                self._add(sheet, batch, labels, self.spool.size - self._firsts[-1])
+                extra["episode"] = sheet.label_hash("episode")
+            with contextlib.closing(ahead(sheet.batches(numbers, extra, self._care))) as batches:
+                for batch in batches:
+                    self._add(sheet, batch, labels, self.spool.size - self._firsts[-1])
 
     def _add(self, sheet: Sheet, batch: Any, labels: list[str], first: int) -> None:
         if self.spool.size + len(batch) > MAX_LOG_ROWS:
             raise InputError(f"The log has over {MAX_LOG_ROWS:,} rows, which is the limit.")
         if batch["episode"].null_count:
-            sheet.refuse("episode", "tidy(episode) = ''", "is empty")
+            row = first + batch["episode"].is_null().to_pylist().index(True)
+            raise InputError(f"{sheet.where(row)}: the {sheet.names['episode']} is empty.")
         ones = np.ones(len(batch))
         ones.flags.writeable = False
         step, reward, behavior, target = (
-            batch[role].to_numpy() if role in self.roles else ones for role in _NUMBERS
+            _array(batch[role]) if role in self.roles else ones for role in _NUMBERS
         )
         self.lowest_step = min(self.lowest_step, step.min())
         _check_chances(sheet, "behavior_prob", behavior, first)
         _check_chances(sheet, "target_prob", target, first)
 
-        spellings, examples = self.pairs.spellings(batch["pair"].to_numpy())
+        spellings, examples = self.pairs.spellings(_array(batch["pair"]))
         if len(labels) > 1:
             self._check_room(len(examples), len(batch))
 
         def cells(rows: Any) -> list[list[Any]]:
-            return [batch[role].take(rows).to_pylist() for role in labels] or [["any"] * len(rows)]
+            found = [[c[row].as_py() for row in rows.tolist()] for c in map(batch.column, labels)]
+            return found or [["any"] * len(rows)]
 
         try:
             pairs = self.pairs.add(spellings, examples, cells, (behavior, target))
         except EmptyLabel as empty:
             row, name = first + empty.args[0], sheet.names[labels[empty.args[1]]]
             raise InputError(f"{sheet.where(row)}: the {name} is empty.") from None
-        self.spool.add(batch["episode"].to_numpy(), step, reward, behavior, target, pairs)
+        self.spool.add(_array(batch["episode"]), step, reward, behavior, target, pairs)
 
     def _repeats(self, more_pairs: int, more_rows: int = 0) -> bool:
         return (len(self.pairs) + more_pairs) * _VISITS <= self.spool.size + more_rows
@@ -154,6 +158,10 @@ class Log:
 
     def _ignored(self) -> set[str]:
         return {"behavior_prob", "target_prob"} - self._needs.keys()
+
+
+def _array(column: Any) -> Any:
+    return np.from_dlpack(column)  # `to_numpy` would import pandas, which takes half a second
 
 
 def _named(names: Mapping[str, str | Sequence[str]]) -> dict[str, Sequence[str]]:

@@ -20,7 +20,14 @@ def convergence(place: Any, result: Result) -> None:
     right.plot(shown.n, reach, color=INK, label="half-width")
     if result.exact is not None:
         right.plot(shown.n, np.abs(shown.value - result.exact), ".", color=INK, label="error")
-    right.plot(shown.n, reach[-1] * np.sqrt(shown.n[-1] / shown.n), color=FAINT, lw=5, alpha=0.4, label="1/√n")
+    right.plot(
+        shown.n,
+        reach[-1] * np.sqrt(shown.n[-1] / shown.n),
+        color=FAINT,
+        lw=5,
+        alpha=0.4,
+        label="1/√n",
+    )
     if (reach > 0).any():
         logarithmic(right.yaxis)
     for axes in (left, right):

@@ -62,7 +62,11 @@ def _measure(row: dict[str, Any], name: str) -> float:
     """Errors are averaged as squares. An estimate with no weight yet is 0, as in the textbook."""
     if name in ("error", "squared_error"):
         return float(
-            (np.nan_to_num(row["value"] or 0.0) - (np.nan if row["exact"] is None else row["exact"])) ** 2
+            (
+                np.nan_to_num(row["value"] or 0.0)
+                - (np.nan if row["exact"] is None else row["exact"])
+            )
+            ** 2
         )
     value = np.nan if row.get(name) is None else float(row[name])
     return value**2 if name == "state_error" else value

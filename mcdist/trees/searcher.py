@@ -49,7 +49,7 @@ class Searcher:
             edges=np.empty(edges, EDGE),
             later=np.empty(edges * rave, LATER),
             edges_used=np.zeros(1, np.int64),
-            spread=np.zeros(3),
+            spread=np.zeros(4),
             path=np.empty(_DEEPEST, np.uint32),
             rewards=np.empty((_DEEPEST, players)),
             returns=np.empty(players),

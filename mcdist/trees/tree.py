@@ -8,12 +8,12 @@ UCT takes the edge with the highest
 
     value + C · σ · √(ln N / n)
 
-where the node has N visits and the edge n, and σ is the standard deviation of all returns at the
-root, so that C suits rewards of any size. The counts change only when a simulation backs up through
-the node, so the choice is made there and then. The choices of all levels then overlap in the
-processor, where on the way down each would have to wait for the one before. And since one more
-visit hardly moves the score of an edge that has thousands, a choice stands until they have grown by
-a share.
+where the node has N visits and the edge n, and σ is the highest standard deviation so far of the
+returns at the root, so that C suits rewards of any size. The counts change only when a simulation
+backs up through the node, so the choice is made there and then. The choices of all levels then
+overlap in the processor, where on the way down each would have to wait for the one before. And
+since one more visit hardly moves the score of an edge that has thousands, a choice stands until
+they have grown by a share.
 """
 
 import math
@@ -51,6 +51,7 @@ LATER = record(value="f4", visits="f4")
 
 _LOG_PER_BIT, _BITS_OF_ONE = math.log(2) / 2**23, 127 << 23
 _LEAST_BONUS = 1e-9  # while all returns are equal, this spreads the visits evenly
+_REVISIT_EVERY = 16
 _LATER_PRIOR = 8.0  # visits, of value 0
 
 
@@ -61,7 +62,7 @@ class Tree(NamedTuple):
     edges: Any  # [edges] EDGE; those of a node lie together
     later: Any  # [edges] LATER: the return when the move was played here or further on (RAVE)
     edges_used: Ints  # [1]
-    spread: Floats  # [3] the count, mean and sum of squared deviations of the root's returns
+    spread: Floats  # [4] of the root's returns: count, mean, squared deviations, highest variance
     # The present simulation:
     path: Ints  # [depth] nodes
     rewards: Floats  # [depth, players] on leaving each
@@ -118,7 +119,7 @@ def back_up(given: Tree, tuning: Tuning, depth: int, exact: bool, players: tuple
     """
     tree, exact = borrowed(given), exact and tuning.proofs
     returns, spread = tree.returns, tree.spread
-    bonus = max(tuning.exploration * math.sqrt(spread[2] / (spread[0] + 1)), _LEAST_BONUS)
+    bonus = max(tuning.exploration * math.sqrt(spread[3]), _LEAST_BONUS)
     for climbed in range(depth):
         level = np.uint32(depth - 1 - climbed)
         number = tree.path[level]
@@ -147,6 +148,20 @@ def back_up(given: Tree, tuning: Tuning, depth: int, exact: bool, players: tuple
         spread[0], deviation = spread[0] + 1, returns[player] - spread[1]
         spread[1] += deviation / spread[0]
         spread[2] += deviation * (returns[player] - spread[1])
+    spread[3] = max(spread[3], spread[2] / spread[0])
+    _revisit(tree, tree.nodes[tree.path[0]])
+
+
+@inline
+def _revisit(tree: Tree, root: Any) -> None:
+    """Give each of the root's moves about √N / moves visits at least. While a move's good outcomes
+    are unseen, σ does not know of them, and the bonus alone might never try it again."""
+    if root.visits % _REVISIT_EVERY:
+        return
+    for number in range(root.first, root.first + root.count):
+        edge = tree.edges[number]
+        if edge.doubt > 0 and (np.float64(edge.visits) * root.count) ** 2 < root.visits:
+            root.choice, root.action, root.child, root.patience = number, edge.action, edge.child, 0
 
 
 @inline

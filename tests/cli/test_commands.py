@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -70,3 +71,24 @@ def test_kernels_stay_in_bounds_when_run_as_python(command, words):
     compiled = command.json(*words.split(), "--seed", 1)
     plain = command.json(*words.split(), "--seed", 1, NUMBA_DISABLE_JIT="1")
     assert plain["estimate"] == pytest.approx(compiled["estimate"])
+
+
+def test_completion_and_version(command):
+    typed = {"_MCDIST_COMPLETE": "bash_complete", "COMP_WORDS": "mcdist pred", "COMP_CWORD": "1"}
+    assert command(**typed).stdout == "plain,predict\n"
+    assert command("--version").stdout.startswith("mcdist 0.")
+
+
+def test_a_game_in_the_terminal(command):
+    moves = "5\n5\nhint\n" + "\n".join("123456789")
+    words = [command.path, "play", "tic-tac-toe", "--seed", "1"]
+    done = subprocess.run(words, input=moves, capture_output=True, text=True, check=True)
+    assert "'5' is not legal here" in done.stderr
+    assert "Try " in done.stdout
+    assert "The game is over: player 2 wins." in done.stdout or "a draw" in done.stdout
+
+
+def test_positions_print_one_object_a_line(command, write):
+    printed = command("search", "tic-tac-toe", "--positions", write("p", "1425\n15\n"), "--json")
+    first, second = map(json.loads, printed.stdout.splitlines())
+    assert (first["best"], first["exact"], second["exact"]) == ("3", 1, 0)

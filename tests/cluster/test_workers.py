@@ -41,6 +41,12 @@ def test_one_seed_gives_one_result(in_process, workers):
             assert (results[0].run.trajectory_batches > 0) == (executor.ship == "trajectories")
 
 
+def test_an_experiments_runs_spread_over_the_workers(examples):
+    file = examples / "experiments/figure_5_1.toml"
+    with RayExecutor(2) as executor:
+        assert outside_run(mcdist.run(file, executor=executor)) == outside_run(mcdist.run(file))
+
+
 def test_a_model_from_a_notebook_reaches_the_workers():
     cell = """
         import mcdist

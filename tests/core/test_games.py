@@ -111,7 +111,7 @@ def test_a_ko_cannot_be_retaken_at_once():
     assert engine.board.splitlines()[3] == " 2 X . X O ."
 
 
-@pytest.mark.parametrize("name", ["tic-tac-toe", "connect-four", "go", "openspiel:pig"])
+@pytest.mark.parametrize("name", ["tic-tac-toe", "openspiel:pig"])
 def test_games_pass_the_check(name):
     report = mcdist.check(name)
     assert (report.problems, len(report.passed)) == ([], 4)

@@ -30,7 +30,12 @@ CALLS = {
     "td": ("predict", "student", "random", {"method": "td0", "episodes": 2e4}),
     "alpha": ("predict", "student", "random", {"alpha": 0.1, "episodes": 200, "round_size": 9}),
     "control": ("control", "student", None, {"episodes": 60, "half_width": 3}),
-    "off-policy": ("control", "student", None, {"method": "off-policy", "episodes": 60}),
+    "off-policy": (
+        "control",
+        "student",
+        None,
+        {"method": "off-policy", "episodes": 60, "half_width": 3},
+    ),
     "search": ("search", "connect-four", "44", {"simulations": 5000, "trees": 12}),
     "match": ("match", "tic-tac-toe", "uct", {"games": 12, "simulations": 9}),
     "pi": ("pi", None, None, {"samples": 1e6}),

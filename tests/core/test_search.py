@@ -85,6 +85,11 @@ def test_small_games(turns, edges, best, value, compiled, plain):
     assert (found.best, found.exact) == (best, None if plain else value)
 
 
+def test_an_unlucky_start_does_not_bury_a_move():
+    game = written((0,), {(0, 0): [(-1, [1]), (-1, [0])], (0, 1): [(-1, [0.4])]}, True)
+    assert {mcdist.search(game, simulations=1e4, seed=seed).best for seed in range(100)} == {"a"}
+
+
 def test_search_keeps_the_minimax_value_in_every_tic_tac_toe_position():
     game, lines, worth = open_game("tic-tac-toe").game, {}, {}
 
