@@ -23,9 +23,8 @@ def wavering(model, epsilon):
 def main():
     cases = {  # model, behavior, target, gamma, episodes
         "Blackjack, random for optimal": ("blackjack", "random", "optimal", 1, 2000),
-        "FrozenLake, ε 0.3 for 0.27": (LAKE, wavering(LAKE, 0.3), wavering(LAKE, 0.27), 0.99, 1000),
         "FrozenLake, ε 0.2 for 0.15": (LAKE, wavering(LAKE, 0.2), wavering(LAKE, 0.15), 0.99, 1000),
-        "FrozenLake, random for ε 0.9": (LAKE, "random", wavering(LAKE, 0.9), 0.99, 10_000),
+        "FrozenLake, random for ε 0.9": (LAKE, "random", wavering(LAKE, 0.9), 0.99, 20_000),
         "FrozenLake, ε 0.15 for 0.05": (
             LAKE,
             wavering(LAKE, 0.15),
@@ -33,9 +32,6 @@ def main():
             0.99,
             1000,
         ),
-        "FrozenLake, ε 0.1 for optimal": (LAKE, wavering(LAKE, 0.1), "optimal", 0.99, 2000),
-        "FrozenLake, random for ε 0.7": (LAKE, "random", wavering(LAKE, 0.7), 0.99, 3000),
-        "FrozenLake, random for optimal": (LAKE, "random", "optimal", 0.99, 3000),
     }
     header("Log", "Trusted", *(name.replace("_", " ") for name in ESTIMATORS))
     for title, (model, behavior, target, gamma, size) in cases.items():

@@ -31,3 +31,5 @@ def main():
         for trees in (1, 2, 4, 16):
             sides = (f"trees={trees},simulations={1000 * trees},merge={m}" for m in ("sum", "vote"))
             row(trees, *(score(FOUR, side, "simulations=1000", games=600) for side in sides))
+        voting, summing = (f"trees=8,simulations=2000,merge={m}" for m in ("vote", "sum"))
+        print(f"\nIn Go, with 8 trees, voting scores {score(GO, voting, summing, games=60)}.")

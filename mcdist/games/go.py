@@ -87,7 +87,13 @@ class Go(Game):
         return bool(state.board[point].color == EMPTY and self._breathes(state, point))
 
     def worth_trying(self, state: State, action: int) -> bool:
-        return action == self._pass or not self._is_eye(state, self._points[action])
+        if action == self._pass:
+            return True
+        return not (self._is_eye(state, self._points[action]) or self._wins_by_passing(state))
+
+    def playout_move(self, state: State, rng: Stream) -> int:
+        """Random play would take the dead stones off first, and so hide the danger of a pass."""
+        return self._pass if self._wins_by_passing(state) else self.random_move(state, rng)
 
     def random_move(self, state: State, rng: Stream) -> int:
         """From a random place in the list, the first legal point that is no eye of one's own."""
@@ -136,6 +142,9 @@ class Go(Game):
         rows = state.board["color"][self._points].reshape(self.size, self.size)
         lines = [f"{n:2} " + " ".join("XO."[c] for c in row) for n, row in enumerate(rows, start=1)]
         return "\n".join([*reversed(lines), "   " + " ".join(_COLUMNS[: self.size])])
+
+    def _wins_by_passing(self, state: State) -> bool:
+        return state.passes == 1 and self.lead(state) * (1 - 2 * state.player) > 0
 
     def _neighbours(self, point: Any) -> tuple[Any, Any, Any, Any]:
         return point - 1, point + 1, point - self._width, point + self._width

@@ -17,7 +17,7 @@ class Solitaire(Game):
     """
 
     players = 1
-    default_exploration = 2.4  # a model's returns have longer tails than a game's
+    default_exploration = 1.7  # a model's returns have longer tails than a game's
 
     def __init__(self, space: Space) -> None:
         if (reason := space.model.why_fixed_start()) is not None:
