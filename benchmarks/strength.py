@@ -8,9 +8,9 @@ FOUR, GO = "connect-four", "go"
 EQUAL_TIME = [  # game, seconds a move, games, opponent
     (FOUR, 0.01, 200, "openspiel"),
     (GO, 0.01, 200, "openspiel"),
-    (FOUR, 0.002, 1000, "uct"),
-    *((FOUR, 0.002, 1000, f"without={n}") for n in ("knowledge", "proofs", "transpositions")),
-    (GO, 0.005, 100, "without=rave,exploration=0.5"),
+    (FOUR, 0.002, 400, "uct"),
+    *((FOUR, 0.002, 400, f"without={n}") for n in ("knowledge", "proofs", "transpositions")),
+    (GO, 0.005, 40, "without=rave,exploration=0.5"),
 ]
 
 
@@ -30,6 +30,6 @@ def main():
         header("Trees of 1,000 simulations, against one", "`--merge sum`", "`--merge vote`")
         for trees in (1, 2, 4, 16):
             sides = (f"trees={trees},simulations={1000 * trees},merge={m}" for m in ("sum", "vote"))
-            row(trees, *(score(FOUR, side, "simulations=1000", games=600) for side in sides))
+            row(trees, *(score(FOUR, side, "simulations=1000", games=300) for side in sides))
         voting, summing = (f"trees=8,simulations=2000,merge={m}" for m in ("vote", "sum"))
-        print(f"\nIn Go, with 8 trees, voting scores {score(GO, voting, summing, games=60)}.")
+        print(f"\nIn Go, with 8 trees, voting scores {score(GO, voting, summing, games=40)}.")

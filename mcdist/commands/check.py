@@ -70,6 +70,7 @@ def check(
         "the model leaves itself alone": lambda: _unchanged(before, _attributes(space)),
         "the seed decides everything": lambda: _seeded(space, steps),
         "states that look alike have the same legal actions": lambda: _legal_alike(space, steps),
+        "the action makes a difference": lambda: _actions_matter(space, steps),
         "observations are in range": lambda: _in_range(space, steps),
         "start_at goes back from an observation": lambda: _starts_at(space, steps),
         "the exact chances are those of reset and step": lambda: _chances_hold(space, steps),
@@ -171,6 +172,22 @@ def _legal_alike(space: Space, steps: list[_Step]) -> bool:
                 "actions. Put what legal() depends on into observe()."
             )
     return True
+
+
+def _actions_matter(space: Space, steps: list[_Step]) -> bool:
+    choices = [step for step in steps if len(step.legal) > 1]
+    if not choices or hasattr(space.model, "out_of_range"):
+        return False
+    for seed, step in enumerate(choices):
+        first, *others = (
+            space.model.step(step.state, action, Stream(generator(seed))) for action in step.legal
+        )
+        if not all(_same(first, other) for other in others):
+            return True
+    raise InputError(
+        "Every action has the same outcome. step() is given an action's number, from 0, and not "
+        "its name."
+    )
 
 
 def _in_range(space: Space, steps: list[_Step]) -> bool:

@@ -63,7 +63,8 @@ def distrust(weighted: Moments, needed: float) -> str | None:
     mean = float(moments.total_weight(weighted)[0]) / episodes
     stderr = mean * math.sqrt(max(1 / effective - 1 / episodes, 0))
     if abs(mean - 1) > _SURPRISE * stderr + 1e-9:
-        return f"the importance weights average {mean:.3g}, not 1, so heavy episodes are unseen."
+        cause = "heavy episodes are unseen" if mean < 1 else "the probabilities are wrong"
+        return f"the importance weights average {mean:.3g}, not 1, so {cause}."
     if needed > episodes:
         return (
             "the weighted returns are so skewed that an interval would need "

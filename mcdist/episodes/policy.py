@@ -20,6 +20,8 @@ ANY = -1  # any legal action, all equally likely
 MIXED = -2  # drawn by the state's row of chances
 UNDECIDED = -3  # the policy has not been asked yet
 
+_ASKED_AGAIN = 16  # so many states are asked so many times, to catch a function that draws lots
+
 OTHERS = "*"
 """In a written policy, the row `*,*` gives any legal action to the states that have no row."""
 
@@ -118,7 +120,14 @@ class Policy:
                 f"{self.space.state_text(key)!r}, which can be reached. Add one."
             )
         with blamed(f"The policy {self.name}"):
-            answer = self.otherwise(self.space.shown(key))
+            asked = _ASKED_AGAIN if row < _ASKED_AGAIN else 1
+            answer, *again = (self.otherwise(self.space.shown(key)) for _ in range(asked))
+        if any(str(other) != str(answer) for other in again):
+            raise InputError(
+                f"The policy {self.name} gives different answers in the state "
+                f"{self.space.state_text(key)!r}. Its first would be kept for good, so to act at "
+                "random, return the chances: {action: chance, …}."
+            )
         self.answer(row, answer)
 
     def answer(self, row: int, answer: Any) -> None:

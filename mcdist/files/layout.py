@@ -66,7 +66,7 @@ class Layout(NamedTuple):
             needed = ", ".join(names[0] for names in required.values())
             raise InputError(
                 f"{self.path} has no column {' or '.join(map(repr, missing))}. It needs {needed}, "
-                f"and its header has {listing(self.header) or 'nothing'}. {advice}".strip()
+                f"and its header has {listing(self.header, most=40) or 'nothing'}. {advice}".strip()
             )
         for places in (places for places in found.values() if len(places) > 1):
             twins = " and ".join(repr(self.header[place]) for place in places)

@@ -35,6 +35,7 @@ CREATE MACRO fits(cell, mark, other) AS NOT contains(cell::VARCHAR, other) AND
 CREATE MACRO plain(text, mark, other) AS
     try_cast(replace(replace(text, other, ''), mark, '.') AS DOUBLE);
 CREATE MACRO number(cell, mark, other) AS CASE
+    WHEN lower(tidy(cell)) IN ('true', 'false') THEN (lower(tidy(cell)) = 'true')::DOUBLE
     WHEN regexp_full_match(digits(cell), '-?\d+/\d+')
     THEN split_part(digits(cell), '/', 1)::DOUBLE / split_part(digits(cell), '/', 2)::DOUBLE
     ELSE plain(digits(cell), mark, other) / if(ends_with(tidy(cell), '%'), 100, 1) END;

@@ -147,7 +147,7 @@ class Log:
         for role in (role for role in needs if role not in roles and needs[role]):
             raise InputError(
                 f"{sheet.name} has no column {role!r}. {needs[role]} Its header has "
-                f"{listing(sheet.header, most=12)}: name one with --column {role}=NAME."
+                f"{listing(sheet.header, most=40)}: name one with --column {role}=NAME."
             )
         if self._firsts and roles != self.roles:
             differing = listing(sorted(roles ^ self.roles))

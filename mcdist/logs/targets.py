@@ -67,7 +67,7 @@ def chances_of(policy: Policy, pairs: Pairs) -> Floats:
         keys = np.arange(len(pairs.states))[:, None]
         legal = np.ones((len(keys), space.actions), np.bool_)
         if callable(function := policy.otherwise):
-            policy.otherwise = lambda state: _by_action(function(state))
+            policy.otherwise = lambda state: _by_action(function(state), pairs)
         chances = policy.chances(keys, legal)[pairs.state, pairs.action]
         if not chances.any() and space.unlogged:
             raise InputError(
@@ -86,9 +86,16 @@ def chances_of(policy: Policy, pairs: Pairs) -> Floats:
     )
 
 
-def _by_action(answer: Any) -> Any:
+def _by_action(answer: Any, pairs: Pairs) -> Any:
     """A sequence of chances is for the actions 0, 1, …, in whatever order the log has them."""
-    return answer if np.isscalar(answer) or isinstance(answer, Mapping) else dict(enumerate(answer))
+    if np.isscalar(answer) or isinstance(answer, Mapping):
+        return answer
+    if not pairs.actions.keys() <= set(map(str, range(len(answer)))):
+        raise InputError(
+            f"The target gives {len(answer)} chances in a row, but the log's actions are "
+            f"{listing(list(pairs.actions))}, which have no order. Return {{action: chance, …}}."
+        )
+    return dict(enumerate(answer))
 
 
 def _typed(cells: tuple[str, ...]) -> Any:

@@ -1,5 +1,6 @@
 """A model's observations and actions: between its own values, users' labels and kernels' keys."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterable, Sequence
@@ -28,6 +29,7 @@ class Space:
             self.action_labels = name_actions(self.name, model.actions)
         self.width = len(self.key(self._sample))
         self.actions = len(self.action_labels)
+        self._refuse_swapped_outcome()
 
     @functools.cached_property
     def table(self) -> Transitions | None:
@@ -46,6 +48,19 @@ class Space:
         index = Index(self.width)
         index.add(self.table.keys if keys is None and self.table else np.asarray(keys))
         return index
+
+    def _refuse_swapped_outcome(self) -> None:
+        """Any other fault of `step` is left for the run to meet, which can name its seed."""
+        rng, done = Stream(generator(0)), None
+        with contextlib.suppress(Exception):
+            state = self.model.reset(rng)
+            action = next(a for a in range(self.actions) if self.model.legal(state, a))
+            done = self.model.step(state, action, rng)[2]
+        if isinstance(done, float):
+            raise InputError(
+                f"{self.name}.step gave {done!r} for whether the episode ended. Return (next "
+                "state, reward, True or False), in that order."
+            )
 
     def key(self, observation: Any) -> tuple[int, ...]:
         parts = observation if isinstance(observation, tuple) else (observation,)

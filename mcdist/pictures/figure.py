@@ -52,7 +52,7 @@ def pictures(result: Result) -> dict[str, Callable[[Any, Result], None]]:
         "states": (values.bars, listed and len(states or ()) > 1),
         "darts": (samples.darts, samples.has_darts(result)),
         "moves": (samples.moves, result.moves),
-        "estimates": (samples.estimates, result.estimates or result.first_actions),
+        "estimates": (samples.estimates, samples.compared(result)),
         "learning": (curves.learning, learns and result.curve),
         "convergence": (curves.convergence, not learns and result.curve),
         "weights": (samples.weights, result.weights),

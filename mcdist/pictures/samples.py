@@ -12,6 +12,7 @@ from mcdist.pictures.axes import FAINT, INK, TRUTH, clipped, columns, logarithmi
 from mcdist.report.summary import worth
 from mcdist.report.tables import ranked
 from mcdist.results import Result
+from mcdist.stats.estimate import Estimate
 
 _MOST_DARTS, _MOST_MOVES = 2048, 20
 
@@ -49,8 +50,14 @@ def moves(place: Any, result: Result) -> None:
     axes.invert_yaxis()
 
 
+def compared(result: Result) -> dict[str, Estimate]:
+    if result.estimate and result.versus and result.difference:
+        return {"policy": result.estimate, "versus": result.versus, "difference": result.difference}
+    return result.estimates or result.first_actions or {}
+
+
 def estimates(place: Any, result: Result) -> None:
-    axes, named = place.subplots(), result.estimates or result.first_actions or {}
+    axes, named = place.subplots(), compared(result)
     found = columns(named.values())
     axes.errorbar(found.value, range(len(named)), xerr=found.high - found.value, fmt="o", color=INK)
     axes.set_yticks(range(len(named)), map(clipped, named))

@@ -52,7 +52,10 @@ class _Function(Contestant):
     def move(self, position: Position, history: list[int], stream: tuple[int, ...]) -> int:
         with usercode.blamed("The engine"):
             word = self._function(self._referee.game.copy_state(position.state))
-        return self._referee.action(position, str(word))
+        try:
+            return self._referee.action(position, str(word))
+        except InputError as error:
+            raise InputError(f"An engine must return a move's name, and {error}") from None
 
 
 class _OpenSpiel(Contestant):

@@ -16,6 +16,7 @@ GAME_METHODS = (
     *("turn", "step", "identity", "legal_moves"),
     *("random_move", "playout_move", "worth_trying"),
 )
+_SMALL_TREE = 2048  # simulations; so few nodes fit the cache, and each is worth having
 
 
 @kernel
@@ -66,6 +67,7 @@ def _select(
     """Go down to the tree's edge. Returns the state there, its depth, and whether its value is
     known, which is then in `tree.returns`."""
     number, depth = root, 0
+    expand_at = min(tuning.expand_at, 1 + int(tree.nodes[root].visits) // _SMALL_TREE)
     while True:
         node = tree.nodes[np.uint32(number)]
         prefetch(tree.edges, node.choice)
@@ -84,7 +86,7 @@ def _select(
 
         number = node.child
         if number < 0:
-            if tree.edges[node.choice].visits < tuning.expand_at:
+            if tree.edges[node.choice].visits < expand_at:
                 return state, depth, False
             salt = ply + depth if tuning.transpositions else -1 - int(node.choice)
             key = digest(game.identity(state), salt)

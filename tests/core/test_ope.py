@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import numpy as np
@@ -126,6 +127,34 @@ def test_a_bandit_with_states_that_never_repeat(near):
         result = mcdist.ope(log, target)
         near(result.estimate, truth)
         assert "doubly_robust" not in result.estimates
+
+
+def test_true_and_false_are_rewards(write):
+    log = write("log.csv", "reward,propensity,target_prob\nTrue,0.5,0.9\nFALSE,0.5,0.1\n")
+    assert (
+        values(mcdist.ope(log)) == values(mcdist.ope(pd.read_csv(log))) == pytest.approx([0.9] * 4)
+    )
+
+
+@pytest.mark.parametrize(
+    ("target", "complaint"),
+    [(lambda _: random.choice("ab"), "different answers"), (lambda _: [0, 1], "have no order")],
+)
+def test_a_target_that_cannot_mean_what_it_says(target, complaint):
+    random.seed(0)
+    with pytest.raises(mcdist.InputError, match=complaint):
+        ope(UNEQUAL, target=target)
+
+
+def test_heavy_episodes_that_are_too_rare_to_be_seen():
+    """The textbook's case of infinite variance, in which small samples look well behaved."""
+    model = mcdist.Table.from_rows(
+        [("s", "left", "s", 0.9, 0), ("s", "left", "end", 0.1, 1), ("s", "right", "end", 1, 0)]
+    )
+    for seed in range(10):
+        target = {"s": {"left": 0.7, "right": 0.3}}
+        result = mcdist.predict(model, target, behavior="random", episodes=3000, seed=seed)
+        assert result.estimate.low is None
 
 
 def test_one_heavy_episode_is_not_trusted():

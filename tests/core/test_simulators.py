@@ -182,3 +182,22 @@ def _ends(self, state, action, rng):
 )
 def test_the_check_says_how_to_mend_each_fault(step, more, advice):
     assert advice in " ".join(mcdist.check(faulty(step, compiled=False, **more)).problems)
+
+
+def test_slips_that_would_pass_unseen():
+    class ByName(mcdist.Model):
+        actions, compiled = ("stay", "go"), False
+
+        def reset(self, rng):
+            return 0
+
+        def step(self, state, action, rng):
+            return state + 1, float(action == "go"), state >= 4
+
+    class Swapped(ByName):
+        def step(self, state, action, rng):
+            return state + 1, state >= 4, float(action)
+
+    assert "not its name" in mcdist.check(ByName).problems[0]
+    with pytest.raises(mcdist.InputError, match="in that order"):
+        mcdist.predict(Swapped, "random")
