@@ -11,16 +11,13 @@ from typing import Any
 import click
 
 import mcdist
+from mcdist.engine.worker import Ship
 from mcdist.errors import Interrupted
 from mcdist.files.saving import SavedRun
 from mcdist.report.summary import describe
 from mcdist_cli import render
 from mcdist_cli.progress import progress_bar
 from mcdist_cluster import AutoExecutor, RayExecutor
-
-
-class _Terminated(KeyboardInterrupt):
-    pass
 
 
 def run(
@@ -37,20 +34,26 @@ def run(
     must_save = command == "resume" or arguments.get("out") is not None
     if "out" in arguments and not must_save:
         arguments["out"] = SavedRun()
-    signal.signal(signal.SIGTERM, _terminate)
+    received: list[int] = [signal.SIGINT]
+
+    def terminate(number: int, _: Any) -> None:
+        received.append(number)
+        raise KeyboardInterrupt  # the one exception that Ray lets out of its waits
+
+    signal.signal(signal.SIGTERM, terminate)
     try:
         with contextlib.ExitStack() as stack:
             if "workers" in arguments:
                 watch = stack.enter_context(progress_bar())
-                placing = (arguments.pop(name) for name in ("workers", "address", "ship"))
-                arguments["executor"] = stack.enter_context(_executor(*placing, watch=watch))
+                placing = {name: arguments.pop(name) for name in ("workers", "address", "ship")}
+                arguments["executor"] = stack.enter_context(_executor(**placing, watch=watch))
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # what users' code prints
             result = getattr(mcdist, command)(**arguments)
     except Interrupted as stop:
         click.echo(f"Interrupted. {describe(stop.progress)}", err=True)
         if stop.folder is not None:
             click.echo(f"To go on: mcdist resume {shlex.quote(str(stop.folder))}", err=True)
-        sys.exit(143 if isinstance(stop.__cause__, _Terminated) else 130)
+        sys.exit(128 + received[-1])
     render.show(result, as_json)
     if plot is not None:
         result.plot(plot)
@@ -60,12 +63,7 @@ def run(
         sys.exit(1)
 
 
-def _terminate(*_: Any) -> None:
-    raise _Terminated
-
-
-def _executor(*placing: Any, watch: Any) -> mcdist.Executor:
-    workers, address, ship = placing
+def _executor(workers: int | None, address: str | None, ship: Ship, watch: Any) -> mcdist.Executor:
     if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:  # started by `ray job submit`
         address = address or "auto"
     if workers == 0:

@@ -23,11 +23,13 @@ from mcdist.jobs.task import COMPARING, PREDICTING, Task
 from mcdist.jobs.updates import ConstantStep, TemporalDifference
 from mcdist.limits import MAX_COUNT, whole
 from mcdist.models.catalog import open_model
-from mcdist.results import Result, Run, Values
+from mcdist.models.contract import Label
+from mcdist.results import Result, Run
 from mcdist.stats import moments
 from mcdist.stats.estimate import Estimate
 from mcdist.stats.index import ABSENT
 from mcdist.stats.quantiles import quantiles
+from mcdist.values import Values
 
 METHODS = ("first-visit", "every-visit", "td0")
 WEIGHTINGS = ("weighted", "ordinary")
@@ -81,15 +83,16 @@ def predict(
     job = plan(task, target, budget, (seed, PREDICTING), estimator, played, rival, round_size)
     if not averages:
         job = _with_steps(job, method, alpha)
-    if each_action and not _has_one_start(task):
+    one_start = task.starts.keys if task.starts and len(task.starts.keys) == 1 else None
+    if each_action and one_start is None:
         raise InputError("--each-action needs one state to --start in.")
     executor = executor or Executor()
     books = executor.run(job)
 
     result = report(job, books.ledger, exact)
     result.run, result.seed, result.method = Run().include(books), seed, method
-    if each_action or (task.space.model.is_wager and _has_one_start(task)):
-        _weigh_actions(job, executor, result)
+    if one_start is not None and (each_action or task.space.model.is_wager):
+        _weigh_actions(job, one_start, executor, result)
     result.settings = settings_of(
         task,
         params,
@@ -208,29 +211,20 @@ class _Exact:
         return np.where(alike == 1, self.by_observation(self._values, keys), np.nan)
 
 
-def _has_one_start(task: Task) -> bool:
-    return task.starts is not None and len(task.starts.keys) == 1
-
-
-def _weigh_actions(job: Prediction, executor: Executor, result: Result) -> None:
-    """Give each legal first action a run of its own, with the same budget."""
-    task, space, seed = job.task, job.task.space, job.stream[0]
-    keys = task.starts.keys if task.starts else np.zeros((0, space.width), np.int64)
-    result.first_actions = {}
+def _weigh_actions(job: Prediction, keys: Keys, executor: Executor, result: Result) -> None:
+    """Give each legal action at the start a run of its own, with the same budget."""
+    task, space, found = job.task, job.task.space, dict[Label, Estimate]()
+    budget = job.budget if job.budget.seconds else Budget(result.episodes)
     for action in np.flatnonzero(space.legal_at(keys)[0]).tolist():
-        label, stream = str(space.action_labels[action]), (seed, COMPARING, action)
-        budget = job.budget if job.budget.seconds else Budget(result.episodes)
+        label, stream = space.action_labels[action], (job.stream[0], COMPARING, action)
         trial = plan(task, job.policy, budget, stream, Estimator(task.gamma))
         trial.activity, trial.first_action = f"Trying {label}", action
         result.run.include(books := executor.run(trial))
-        result.first_actions[label] = books.ledger.estimate()
+        found[label] = books.ledger.estimate()
+    result.first_actions = {str(label): each for label, each in found.items()}
     if result.actions is not None:
-        state = space.model.state_labels(keys)[0]
-        found = {
-            (state, space.action_labels[space.action_number(a)]): e
-            for a, e in result.first_actions.items()
-        }
-        result.actions = result.actions.updated(found)
+        (state,) = space.model.state_labels(keys)
+        result.actions = result.actions.updated({(state, a): each for a, each in found.items()})
 
 
 def _with_steps(job: Prediction, method: str, alpha: float | None) -> Prediction:

@@ -33,14 +33,11 @@ def resume(
     command = run.get("command")
     if command not in (*_COUNTS, "search", "run") or "arguments" not in run:
         raise InputError(f"{folder} holds a result alone, with nothing to resume.")
-    budget = _budget(command) & given.keys()
-    if budget and command == "control" and budget == {"half_width"}:
-        dropped = set[str]()  # that governs the scoring alone
-    else:
-        dropped = _budget(command) - ({"half_width"} if command == "control" else set())
-    arguments = dict.fromkeys(dropped if budget else ()) | {
-        name: given.pop(name) for name in budget
-    }
+    arguments = {name: given.pop(name) for name in _budget(command) & given.keys()}
+    # A new budget replaces the old one. In control, --half-width is that of the scoring alone.
+    replaced = _budget(command) - ({"half_width"} if command == "control" else set())
+    if arguments.keys() & replaced:
+        arguments = dict.fromkeys(replaced) | arguments
     for name, saved in run["arguments"].items():
         if name not in arguments:
             arguments[name] = _as_before(folder, name, saved, given)

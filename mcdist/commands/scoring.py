@@ -22,10 +22,11 @@ from mcdist.jobs.prediction import Prediction, Predictions
 from mcdist.jobs.sampling import Budget
 from mcdist.jobs.task import PREDICTING, SURVEYING
 from mcdist.jobs.updates import TemporalDifference
-from mcdist.results import Result, Run, Values
+from mcdist.results import Result, Run
 from mcdist.stats import moments
 from mcdist.stats.estimate import Estimates
 from mcdist.stats.index import ABSENT, Index
+from mcdist.values import Values
 
 J = TypeVar("J", bound=Prediction)
 

@@ -11,8 +11,9 @@ from mcdist.errors import InputError
 from mcdist.exact.truth import Truth
 from mcdist.jobs.task import Task
 from mcdist.models.catalog import open_model
-from mcdist.results import Result, Values
+from mcdist.results import Result
 from mcdist.stats.estimate import Estimates
+from mcdist.values import Values
 
 
 @command

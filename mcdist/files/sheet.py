@@ -11,7 +11,8 @@ import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints
 from mcdist.errors import InputError
-from mcdist.files.layout import NOT_UTF8, SPACES, Columns, Layout, is_parquet, text_of
+from mcdist.files.cells import LABELS, MACROS
+from mcdist.files.layout import NOT_UTF8, Columns, Layout, is_parquet, text_of
 
 _TRUE = ("1", "1.0", "true", "t", "yes", "y")
 _FALSE = ("0", "0.0", "false", "f", "no", "n", "")
@@ -22,34 +23,6 @@ _SPILLS = "if(spill <> '', tidy(spill) <> '', false)"
 _NEEDS_SERIAL = "parallel scanner"  # DuckDB's complaint of a line break within a cell
 _FUSSY, _SERIAL = 1, 2
 _BATCH = 1 << 19  # rows
-_MACROS = rf"""
-CREATE MACRO tidy_text(text) AS if(
-    regexp_full_match(text, '[!-~]+'), text, coalesce(nfc_normalize(trim(text, '{SPACES}')), ''));
-CREATE MACRO tidy(cell) AS tidy_text(cell::VARCHAR);
-CREATE MACRO digits(cell) AS translate(rtrim(tidy(cell), '%'), '−{SPACES}', '-');
--- Whether a cell can be a number with this decimal mark, and the other one between thousands.
-CREATE MACRO fits(cell, mark, other) AS NOT contains(cell::VARCHAR, other) AND
-    NOT regexp_matches(cell::VARCHAR, '[' || mark || '].*[' || mark || ']') OR
-    regexp_full_match(
-        digits(cell), '-?[1-9]\d{{0,2}}([' || other || ']\d{{3}})+([' || mark || ']\d*)?');
-CREATE MACRO plain(text, mark, other) AS
-    try_cast(replace(replace(text, other, ''), mark, '.') AS DOUBLE);
-CREATE MACRO number(cell, mark, other) AS CASE
-    WHEN lower(tidy(cell)) IN ('true', 'false') THEN (lower(tidy(cell)) = 'true')::DOUBLE
-    WHEN regexp_full_match(digits(cell), '-?\d+/\d+')
-    THEN split_part(digits(cell), '/', 1)::DOUBLE / split_part(digits(cell), '/', 2)::DOUBLE
-    ELSE plain(digits(cell), mark, other) / if(ends_with(tidy(cell), '%'), 100, 1) END;
-"""
-# Cells are tidied once they are distinct, which is the less work.
-_LABELS = r"""
-CREATE OR REPLACE TABLE labels AS
-WITH found AS (SELECT cell, tidy(cell) AS label, min(place) AS place FROM ({firsts}) GROUP BY cell),
-     kind AS (SELECT bool_and(regexp_full_match(label, '-?\d{{1,18}}')) AS whole FROM found),
-     placed AS (SELECT cell, label, min(place) OVER (PARTITION BY label) AS place FROM found)
-SELECT cell, label, dense_rank() OVER (
-    ORDER BY CASE WHEN whole THEN try_cast(label AS BIGINT) END, place)::INT - 1 AS code
-FROM placed, kind
-"""
 
 
 class Rereading(Exception):
@@ -76,7 +49,7 @@ class Sheet:
         """`advice` ends the error for a missing column."""
         settings: Any = {"autoinstall_known_extensions": False, "temp_directory": ""}
         self._db = duckdb.connect(config=settings)
-        self._db.execute(f"SET enable_progress_bar = false; {_MACROS}")
+        self._db.execute(f"SET enable_progress_bar = false; {MACROS}")
         self.name = str(source) if isinstance(source, Path) else "The data frame"
         self._frame = None if isinstance(source, Path) else source
         with self._reading():
@@ -105,7 +78,7 @@ class Sheet:
             "FROM cells GROUP BY cell"
             for rank, role in enumerate(roles)
         )
-        self._db.execute(_LABELS.format(firsts=firsts))
+        self._db.execute(LABELS.format(firsts=firsts))
         labels = self._column("any_value(label) FROM labels GROUP BY code ORDER BY code").tolist()
         for role in roles if "" in labels else ():
             self.refuse(role, f"tidy({role}) = ''", "is empty")

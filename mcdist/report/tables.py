@@ -8,8 +8,9 @@ from mcdist.models.cards import DEALER_CARDS, name_of
 from mcdist.models.contract import Chart, label_text
 from mcdist.report import numbers
 from mcdist.report.summary import worth, worth_of_best
-from mcdist.results import Result, Values
+from mcdist.results import Result
 from mcdist.stats.estimate import Estimate
+from mcdist.values import Values
 
 
 class Listing(NamedTuple):

@@ -152,7 +152,7 @@ def test_heavy_episodes_that_are_too_rare_to_be_seen():
         [("s", "left", "s", 0.9, 0), ("s", "left", "end", 0.1, 1), ("s", "right", "end", 1, 0)]
     )
     for seed in range(10):
-        target = {"s": {"left": 0.7, "right": 0.3}}
+        target = {"s": {"left": 0.8, "right": 0.2}}
         result = mcdist.predict(model, target, behavior="random", episodes=3000, seed=seed)
         assert result.estimate.low is None
 
