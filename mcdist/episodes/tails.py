@@ -17,6 +17,7 @@ from mcdist.compiled.kernel import kernel
 
 _STEPS = 1024  # later ones are left out
 _FEWEST_ROWS = 10  # and so are those that too few episodes reach
+_TAIL, _FEWEST_IN_TAIL = 0.1, 100  # a share of the episodes; rows
 _COCHRAN = 30
 _GOES_ON, _ENDS, _PAYS = range(3)
 
@@ -40,6 +41,10 @@ def joined(one: Floats, other: Floats) -> Floats:
 def episodes_needed(profile: Floats, gamma: float) -> float:
     if not len(profile):
         return 0.0
+    # If the longest episodes' squared ratios grow faster than they thin out, there is no variance.
+    tail = profile[profile[:, 0, 0] <= _TAIL * profile[0, 0, 0]].sum(axis=0)
+    if tail[1, _GOES_ON] > tail[0, 0] >= _FEWEST_IN_TAIL:
+        return np.inf
     profile = profile[: max(np.count_nonzero(profile[:, 0, 0] >= _FEWEST_ROWS), 1)].copy()
     profile[-1, 1:, _ENDS] += profile[-1, 1:, _GOES_ON]
     with np.errstate(all="ignore"):

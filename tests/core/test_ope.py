@@ -153,7 +153,7 @@ def test_heavy_episodes_that_are_too_rare_to_be_seen():
     )
     for seed in range(10):
         target = {"s": {"left": 0.8, "right": 0.2}}
-        result = mcdist.predict(model, target, behavior="random", episodes=3000, seed=seed)
+        result = mcdist.predict(model, target, behavior="random", episodes=1e4, seed=seed)
         assert result.estimate.low is None
 
 
