@@ -1,7 +1,6 @@
 """What all the benchmarks share."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -52,13 +51,20 @@ class Process(NamedTuple):
     megabytes: float
 
 
+_LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - began, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
+
+
 def command(*words):
-    """The installed command as a whole process, start-up included."""
-    program, began = Path(sys.executable).with_name("mcdist"), time.perf_counter()
+    """The installed command as a whole process, start-up included. A small process launches it,
+    because a child's peak memory is never below its parent's."""
+    program = Path(sys.executable).with_name("mcdist")
     with tempfile.TemporaryDirectory() as folder:
-        words = [program, *map(str, words), "--json"]
-        process = subprocess.Popen(words, stdout=subprocess.PIPE, cwd=folder)
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, words
-    return Process(json.loads(printed), time.perf_counter() - began, usage.ru_maxrss / 1024)
+        words = [sys.executable, "-S", "-c", _LAUNCHER, program, *map(str, words), "--json"]
+        result, measured = subprocess.check_output(words, cwd=folder).splitlines()
+    return Process(json.loads(result), *map(float, measured.split()))
