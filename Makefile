@@ -24,6 +24,7 @@ lint: $(VENV)/.developing
 
 # One part alone: make bench PARTS=speed
 bench: $(VENV)/.developing
+	$(BIN)/python -m compileall -q mcdist cluster cli
 	$(BIN)/python -m benchmarks $(PARTS)
 
 # For the launcher files in cluster/.
