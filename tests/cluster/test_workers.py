@@ -110,7 +110,7 @@ def test_a_signal_saves_the_run(command, strays, workers, sign, status):
     words = f"predict blackjack --policy stick:20 --episodes 1e12 --workers {workers}".split()
     settings = {"env": os.environ | {"MCDIST_PROGRESS": "0"}, "stderr": subprocess.PIPE}
     with subprocess.Popen([command.path, *words], text=True, **settings) as driver:
-        next(line for line in driver.stderr if "estimate" in line)
+        next(line for line in driver.stderr if re.search(r"\d,\d{3},\d{3} episodes", line))
         driver.send_signal(getattr(signal, sign))
         said = driver.stderr.read()
     assert (driver.returncode, strays(patience=10)) == (status, [])
