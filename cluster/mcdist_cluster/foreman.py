@@ -10,10 +10,11 @@ from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from mcdist.engine.books import Books, L
-from mcdist.engine.executor import Executor, shield
+from mcdist.engine.executor import Executor
 from mcdist.engine.job import Job
 from mcdist.engine.journal import Pace
 from mcdist.errors import RunError
+from mcdist.interrupts import postponed
 from mcdist_cluster import shipping
 from mcdist_cluster.actors import LearnerActor, Setting, Status
 from mcdist_cluster.crew import Crew, cause_of
@@ -49,8 +50,8 @@ class Foreman:
                 self._fetch(_LAST_WORDS)
             raise
         finally:
-            with shield() as shielded:
-                shielded(books.restore, self._checkpoint)
+            with postponed():
+                books.restore(self._checkpoint)
 
     def close(self) -> None:
         self.crew.close()

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from mcdist.compiled.binding import bind
 from mcdist.compiled.diagnosis import COMPILE_ERRORS, cannot_compile
 from mcdist.compiled.kernel import JIT_ENABLED
+from mcdist.interrupts import postponed
 
 T = TypeVar("T")
 
@@ -33,7 +34,10 @@ class Runner:
             return uncompiled(self._instance)
         try:
             self._bound = self._bound or bind(self._instance, self._methods)
-            return compiled(self._bound)
+            # Numba runs Python to unpack a generator, and crashes if that raises. Nor can an
+            # exception leave a callback. A second Ctrl-C still ends a policy that hangs in one.
+            with postponed(unless_repeated=True):
+                return compiled(self._bound)
         except COMPILE_ERRORS as error:
             uncompiled(self._instance)  # a plain mistake is best shown by Python
             raise cannot_compile(self._name, error, self._way_out) from None

@@ -1,10 +1,7 @@
 """Where jobs run. This one uses the calling process; `mcdist_cluster` has those that use Ray."""
 
-import contextlib
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Self, get_args
 
 from mcdist.engine.books import Books, L
@@ -13,6 +10,7 @@ from mcdist.engine.journal import Journal, Pace
 from mcdist.engine.learner import Learner
 from mcdist.engine.worker import Ship, Worker
 from mcdist.errors import check_choice
+from mcdist.interrupts import postponed
 
 WATCH_INTERVAL = 0.1
 
@@ -62,48 +60,18 @@ class Executor:
         learner, pace, watched = Learner(job, books), Pace(), time.perf_counter()
         packed = self.ship == "trajectories"  # there is no need to, but it was asked for
         worker = Worker(job, "trajectories" if packed else "summaries")
-        with shield() as shielded:
-            while not books.closed:
-                (batch,) = learner.assign(most=1, in_flight=1)
-                if packed:
-                    shielded(learner.receive, worker.packet(batch))
-                else:
-                    shielded(learner.accept, worker.report(batch))
-                if time.perf_counter() - watched < WATCH_INTERVAL or books.closed:
-                    continue
-                watched, progress = time.perf_counter(), books.ledger.progress()
-                self.watch(progress)
-                if pace.due:
-                    with pace.checkpointing():
-                        self.journal.keep(books.checkpoint, progress)
-                if until():
-                    return
-
-
-@contextlib.contextmanager
-def shield() -> Iterator[Callable[[Callable[[Any], Any], Any], None]]:
-    """Gives a way to call a function that Ctrl-C and SIGTERM must wait for."""
-    waiting: list[int] | None = None
-
-    def on_signal(number: int, frame: Any) -> None:
-        if waiting is None:
-            handlers[number](number, frame)
-        else:
-            waiting.append(number)
-
-    def shielded(function: Callable[[Any], Any], argument: Any) -> None:
-        nonlocal waiting
-        waiting = arrived = list[int]()
-        function(argument)
-        waiting = None
-        for number in arrived:
-            on_signal(number, None)
-
-    heeded = (signal.SIGINT, signal.SIGTERM) * (
-        threading.current_thread() is threading.main_thread()
-    )
-    handlers: dict[int, Any] = {n: h for n in heeded if callable(h := signal.getsignal(n))}
-    with contextlib.ExitStack() as undo:
-        for number in handlers:
-            undo.callback(signal.signal, number, signal.signal(number, on_signal))
-        yield shielded
+        take: Callable[[Any], Any] = learner.receive if packed else learner.accept
+        while not books.closed:
+            (batch,) = learner.assign(most=1, in_flight=1)
+            report = worker.packet(batch) if packed else worker.report(batch)
+            with postponed():
+                take(report)
+            if time.perf_counter() - watched < WATCH_INTERVAL or books.closed:
+                continue
+            watched, progress = time.perf_counter(), books.ledger.progress()
+            self.watch(progress)
+            if pace.due:
+                with pace.checkpointing():
+                    self.journal.keep(books.checkpoint, progress)
+            if until():
+                return

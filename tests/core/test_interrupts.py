@@ -1,0 +1,46 @@
+import signal
+import sys
+
+import pytest
+
+import mcdist
+from mcdist.interrupts import postponed
+
+
+def test_a_signal_waits_for_the_block_and_the_handler_comes_back():
+    done = []
+    with pytest.raises(KeyboardInterrupt), postponed():  # noqa: PT012
+        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
+        done.append(True)
+    assert done
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_second_ctrl_c_ends_a_policy_that_hangs():
+    def hangs(state):
+        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
+        pytest.fail("still running")
+
+    with pytest.raises(KeyboardInterrupt):
+        mcdist.predict("blackjack", hangs, episodes=10)
+
+
+@pytest.mark.parametrize("function", ["cast", "ask"])
+def test_ctrl_c_in_python_that_a_kernel_calls_is_only_ctrl_c(function):
+    """Numba calls ctypes' `cast` for each generator, and the loop calls `ask` for each state."""
+
+    def interrupt(frame, event, _):
+        called = event == "call" and frame.f_code.co_name == function
+        if called and frame.f_back.f_code.co_name == "run":
+            sys.setprofile(None)
+            signal.raise_signal(signal.SIGINT)
+
+    mcdist.predict("blackjack", lambda state: 0, episodes=10)
+    sys.setprofile(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            mcdist.predict("blackjack", lambda state: 0, episodes=1000, seed=1)
+    finally:
+        sys.setprofile(None)
