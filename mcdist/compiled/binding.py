@@ -131,7 +131,7 @@ class _Copier:
         copy = FunctionType(original.__code__, scope, None, original.__defaults__, cells)
         # Machine code is linked by name, and two versions of a helper may be loaded at once.
         copy.__qualname__ = f"{self._label}_{len(self._copies)}.{original.__name__}"
-        self._copies[original] = numba.njit(**INLINED, **_CHECKED)(copy)
+        self._copies[original] = numba.njit(**INLINED | _CHECKED)(copy)
         names = names_in(original.__code__)
         scope |= {name: self._value(value, names) for name, value in globals_read(original).items()}
         for cell, source in zip(cells, original.__closure__ or (), strict=True):

@@ -14,8 +14,9 @@ _COLOR = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(r'File "(.+?)", line (\d+)|(?: at|from) (\S+) \((\d+)\)')
 _PREAMBLE = re.compile(
     r"Failed in nopython|No implementation of function Function\(<(function|intrinsic) "
-    r"(_?row_of|to_key|_?observation_in|from_key|_attach)|There are \d+ cand|- |>>>|With argument|"
-    r"Rejected as|Overload|Intrinsic in|Internal error|During:|Enable logging|No match"
+    r"(_|row_of|to_key|observation_in|from_key|digest|renewed|floats)|There are \d+ cand|- |>>>|"
+    r"With argument|Rejected as|Overload|Intrinsic in|Internal error|During:|Enable logging|"
+    r"No match"
 )
 
 

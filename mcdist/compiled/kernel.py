@@ -33,10 +33,12 @@ JIT_ENABLED: bool = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 CACHED_FILES = 1000
 INLINED: dict[str, Any] = {
     "forceinline": True,
+    "error_model": "numpy",
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-"""Numba's options for a function that only kernels call."""
+"""Numba's options for a function that only kernels call. A helper is compiled once for each set of
+options among its callers, so all use these."""
 
 
 def kernel(function: F) -> F:
@@ -51,7 +53,7 @@ def kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Make a helper that kernels inline, and that stays plain Python for any other caller."""
-    return register_jitable(error_model="numpy", **INLINED)(function)
+    return register_jitable(**INLINED)(function)
 
 
 def interpreted(function: F) -> F:

@@ -99,7 +99,7 @@ class Go(Game):
         """From a random place in the list, the first legal point that is no eye of one's own."""
         place = rng.integers(state.vacancies)
         for _ in range(state.vacancies):
-            point = state.board[place].vacant
+            point = int(np.int64(state.board[place].vacant))
             if not self._is_eye(state, point) and self._breathes(state, point):
                 return int(self._action_at[point])
             place = place + 1 if place + 1 < state.vacancies else 0

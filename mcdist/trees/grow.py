@@ -33,10 +33,7 @@ def grow(
     that ran before it was solved, and whether a playout was cut at the horizon."""
     game, tree, (start, spare, ply) = borrowed(bound), borrowed(given), borrowed(position)
     rng, dice, cut = open_stream(sources[0]), open_stream(sources[1]), False
-    key = digest(game.identity(start), ply)
-    root = find(tree, key)
-    if root == ABSENT:
-        root = _expand(game, tree, tuning, start, key, ply, False, dice)
+    root = _root(game, tree, tuning, start, ply, dice)
 
     done = 0
     while done < simulations and tree.nodes[root].proof != SOLVED:
@@ -50,6 +47,12 @@ def grow(
         done += 1
     save_stream(dice, sources[1])
     return root, done, cut
+
+
+@inline
+def _root(game: Any, tree: Tree, tuning: Tuning, state: Any, ply: int, dice: Stream) -> int:
+    """All its moves are tried. From a helper, `_node` is compiled once for this and `_select`."""
+    return _node(game, tree, tuning, state, ply, ply, False, dice)
 
 
 @inline
@@ -72,7 +75,7 @@ def _select(
         node = tree.nodes[np.uint32(number)]
         prefetch(tree.edges, node.choice)
         before = draws(rng) if node.child == UNLINKED else 0
-        state, given, done = game.step(state, int(node.action), rng)
+        state, given, done = game.step(state, int(np.int64(node.action)), rng)
         tree.path[depth], rewards = number, floats(given)
         for player in range(len(rewards)):
             tree.rewards[depth, player] = rewards[player]
@@ -89,12 +92,7 @@ def _select(
             if tree.edges[node.choice].visits < expand_at:
                 return state, depth, False
             salt = ply + depth if tuning.transpositions else -1 - int(node.choice)
-            key = digest(game.identity(state), salt)
-            number = find(tree, key)
-            if number == ABSENT:
-                number = _expand(
-                    game, tree, tuning, state, key, ply + depth, tuning.knowledge, dice
-                )
+            number = _node(game, tree, tuning, state, salt, ply + depth, tuning.knowledge, dice)
             if number == ABSENT:
                 return state, depth, False
             if node.child == UNLINKED:
@@ -106,10 +104,14 @@ def _select(
 
 
 @inline
-def _expand(
-    game: Any, tree: Tree, tuning: Tuning, state: Any, key: int, ply: int, prune: bool, dice: Stream
+def _node(
+    game: Any, tree: Tree, tuning: Tuning, state: Any, salt: int, ply: int, prune: bool, dice: Any
 ) -> int:
-    """A new node with its moves in random order, or `ABSENT` if the tree is full."""
+    """The state's node. A new one has its moves in random order. `ABSENT` if the tree is full."""
+    key = digest(game.identity(state), salt)
+    number = find(tree, key)
+    if number != ABSENT:
+        return number
     moves, count, player = tree.moves, 0, game.turn(state)
     for place in range(game.legal_moves(state, moves)):
         action = moves[place]

@@ -133,7 +133,7 @@ def back_up(given: Tree, tuning: Tuning, depth: int, exact: bool, players: tuple
         edge.value += (gain - edge.value) / edge.visits
 
         if exact and edge.child != CHANCE:
-            _prove(tree, tuning, number)
+            _prove(tree.edges, node, tree.floors[number], returns, tuning.best_return)
         exact = node.proof == SOLVED
         # Proven moves are not played again, but the mover could always fall back on the best.
         if node.proof != OPEN and (exact or edge.value < tree.floors[number, node.player]):
@@ -149,17 +149,17 @@ def back_up(given: Tree, tuning: Tuning, depth: int, exact: bool, players: tuple
         spread[1] += deviation / spread[0]
         spread[2] += deviation * (returns[player] - spread[1])
     spread[3] = max(spread[3], spread[2] / spread[0])
-    _revisit(tree, tree.nodes[tree.path[0]])
+    _revisit(tree.edges, tree.nodes[tree.path[0]])
 
 
 @inline
-def _revisit(tree: Tree, root: Any) -> None:
+def _revisit(edges: Any, root: Any) -> None:
     """Give each of the root's moves about √N / moves visits at least. While a move's good outcomes
     are unseen, σ does not know of them, and the bonus alone might never try it again."""
     if root.visits % _REVISIT_EVERY:
         return
     for number in range(root.first, root.first + root.count):
-        edge = tree.edges[number]
+        edge = edges[number]
         if edge.doubt > 0 and (np.float64(edge.visits) * root.count) ** 2 < root.visits:
             root.choice, root.action, root.child, root.patience = number, edge.action, edge.child, 0
 
@@ -173,17 +173,17 @@ def _choose(tree: Tree, tuning: Tuning, node: Any, bonus: float, gain: float, pl
         tree.played[edge.action] = node.player
         node.choice = _best_by_rave(tree, tuning, node, weight, gain, players)
     else:
-        node.choice = _best(tree, node, weight)
+        node.choice = _best(tree.edges, node, weight)
     edge = tree.edges[node.choice]
     node.action, node.child, node.patience = edge.action, edge.child, edge.visits * tuning.patience
 
 
 @inline
-def _best(tree: Tree, node: Any, weight: float) -> Any:
+def _best(edges: Any, node: Any, weight: float) -> Any:
     best, highest = node.first, -math.inf
     for place in range(node.count):
         number = np.uint32(node.first + place)
-        score = tree.edges[number].value + weight * tree.edges[number].doubt
+        score = edges[number].value + weight * edges[number].doubt
         best = number if score > highest else best
         highest = score if score > highest else highest
     return best
@@ -211,19 +211,18 @@ def _best_by_rave(
 
 
 @inline
-def _prove(tree: Tree, tuning: Tuning, number: int) -> None:
+def _prove(edges: Any, node: Any, floor: Floats, returns: Floats, best_return: float) -> None:
     """The node's chosen move is worth just what came back. With that the node is solved, if no
     move could be better or none is left in doubt."""
-    node = tree.nodes[number]
-    edge, floor = tree.edges[node.choice], tree.floors[number]
-    edge.value, edge.doubt, node.patience = tree.returns[node.player], PROVEN, 0
+    edge = edges[node.choice]
+    edge.value, edge.doubt, node.patience = returns[node.player], PROVEN, 0
     if node.proof == OPEN or edge.value > floor[node.player]:
         for player in range(len(floor)):
-            floor[player] = tree.returns[player]
+            floor[player] = returns[player]
     proven = 0
     for other in range(node.first, node.first + node.count):
-        proven += tree.edges[other].doubt < 0
-    solved = proven == node.count or floor[node.player] >= tuning.best_return
+        proven += edges[other].doubt < 0
+    solved = proven == node.count or floor[node.player] >= best_return
     node.proof = SOLVED if solved else FLOORED
 
 
