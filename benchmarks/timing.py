@@ -1,6 +1,7 @@
 """What all the benchmarks share."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -60,11 +61,12 @@ sys.exit(status != 0)
 """
 
 
-def command(*words):
+def command(*words, **environment):
     """The installed command as a whole process, start-up included. A small process launches it,
     because a child's peak memory is never below its parent's."""
     program = Path(sys.executable).with_name("mcdist")
     with tempfile.TemporaryDirectory() as folder:
         words = [sys.executable, "-S", "-c", _LAUNCHER, program, *map(str, words), "--json"]
-        result, measured = subprocess.check_output(words, cwd=folder).splitlines()
+        printed = subprocess.check_output(words, cwd=folder, env=os.environ | environment)
+        result, measured = printed.splitlines()
     return Process(json.loads(result), *map(float, measured.split()))

@@ -4,7 +4,6 @@ import dataclasses
 import math
 import os
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -160,27 +159,6 @@ class Result:
         from mcdist.files import saving
 
         return saving.save(self, Path(folder))
-
-    @classmethod
-    def from_json(cls, content: dict[str, Any]) -> Self:
-        def estimates(named: dict[str, Any]) -> dict[str, Estimate]:
-            return {name: Estimate(**each) for name, each in named.items()}
-
-        readers: dict[str, Callable[[Any], Any]] = {
-            **dict.fromkeys(
-                ("estimate", "versus", "difference", "elo", "logged", "lift", "house_edge"),
-                lambda e: Estimate(**e),
-            ),
-            **dict.fromkeys(("outcomes", "quantiles", "estimates", "first_actions"), estimates),
-            "curve": lambda points: [Estimate(**each) for each in points],
-            "states": lambda rows: Values.from_rows(rows, by_pair=False),
-            "actions": lambda rows: Values.from_rows(rows, by_pair=True),
-            **dict.fromkeys(("positions", "results"), lambda each: list(map(cls.from_json, each))),
-            "chart": lambda fields: Chart(**fields),
-            "run": lambda fields: Run(**fields),
-        }
-        given = {name: value for name, value in content.items() if value is not None}
-        return cls(**given | {k: read(given[k]) for k, read in readers.items() if k in given})
 
     @classmethod
     def so_far(cls, command: str, arguments: dict[str, Any], progress: Progress) -> Self:

@@ -1,6 +1,8 @@
 """Results on the terminal."""
 
+import dataclasses
 import inspect
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +10,7 @@ import click
 from rich.table import Table
 from rich.text import Text
 
+from mcdist.files.documents import document
 from mcdist.models.catalog import BUILT_IN, parameters
 from mcdist.models.contract import Chart
 from mcdist.report.summary import findings, title
@@ -25,7 +28,7 @@ _STYLES = {"h": "red", "s": "green", "d": "blue", "p": "yellow", "r": "magenta"}
 def show(result: Result, as_json: bool) -> None:
     if as_json:
         for each in result.positions or [result]:
-            write_json(each.to_json() | {"run": vars(result.run)})
+            sys.stdout.buffer.writelines(document(dataclasses.replace(each, run=result.run)))
     else:
         write(text(title(result), "bold"))
         for note in result.notes:

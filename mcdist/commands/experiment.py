@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import json
 import math
 import os
 from collections import Counter
@@ -18,6 +17,7 @@ from mcdist.commands.options import Out, command
 from mcdist.commands.policies import open_policy
 from mcdist.engine.executor import Executor
 from mcdist.errors import InputError
+from mcdist.files.documents import read_document
 from mcdist.files.experiments import Plan, read_plan
 from mcdist.jobs.experiment import Cell, Experiment
 from mcdist.jobs.sampling import seed_or_random
@@ -58,7 +58,7 @@ def run(
         for each, row in zip(runs, rows, strict=True)
         for n, value in each["curve"]
     ]
-    results = [Result.from_json(json.loads(each["result"])) for each in runs if whole]
+    results = [read_document(each["result"]) for each in runs if whole]
     for result, each in zip(results, runs, strict=False):
         result.position = _name(cells[each["cell"]])
     warnings = Counter(warning for each in runs for warning in each["warnings"])

@@ -47,7 +47,7 @@ class Scorer:
     def result(self, budget: Budget, truth: Truth | None) -> Result:
         task, space, q = self._task, self._space, self._q
         keys, actions, close = self._completed(self._without_traps())
-        policy = self._policy(keys, actions)
+        policy = self._blank().choosing(keys, actions)
         if budget.is_open and space.model.is_wager:  # an edge is too small for the usual sample
             budget = Budget(self._rounds.episodes)
         scores = Estimates.bare(np.full(len(keys), np.nan), np.zeros(len(keys)))
@@ -90,8 +90,8 @@ class Scorer:
         self._run.include(books)
         return books.ledger
 
-    def _policy(self, keys: Keys, actions: Ints, epsilon: float = 0.0) -> Policy:
-        return Policy(self._space, "that was learned", ANY, epsilon).choosing(keys, actions)
+    def _blank(self, epsilon: float = 0.0) -> Policy:
+        return Policy(self._space, "that was learned", ANY, epsilon)
 
     def _without_traps(self) -> Ints:
         """The greedy policy, mended where it would loop. With a discount a loop may be the best
@@ -102,9 +102,10 @@ class Scorer:
         mended = let_end(q.greedy, q.regret(), self._survey())
         if task.gamma == 1 or np.array_equal(mended, q.greedy):
             return mended
+        rivals = (self._blank().choosing(q.index.keys, each) for each in (q.greedy, mended))
         trials = [
-            self._ledger(self._trial(self._policy(q.index.keys, each), Prediction, number)).total
-            for number, each in enumerate((q.greedy, mended), start=1)
+            self._ledger(self._trial(rival, Prediction, number)).total
+            for number, rival in enumerate(rivals, start=1)
         ]
         gain = q.sign * (moments.mean(trials[1]) - moments.mean(trials[0]))
         variance = sum(moments.squared_residuals(each) / each["x"] ** 2 for each in trials)
@@ -113,9 +114,7 @@ class Scorer:
     def _survey(self) -> tuple[Ints, Ints, Ints, Ints]:
         """The moves that a wandering form of the greedy policy makes, by the learner's rows."""
         q, width = self._q, self._space.width
-        wandering = self._policy(q.index.keys, q.greedy, _SURVEY_EPSILON)
-        tied = np.count_nonzero(ties := q.ties(), axis=1) > 1
-        wandering.mixing(q.index.keys[tied], 1.0 * ties[tied])
+        wandering = self._blank(_SURVEY_EPSILON).mixing(q.index.keys, q.ties())
         seen = self._ledger(self._trial(wandering, TemporalDifference, 0)).moves
         moves = seen.index.keys
         state, after = q.index.find(moves[:, :width]), q.index.find(moves[:, width + 1 : -1])

@@ -13,6 +13,9 @@ from numba.np.numpy_support import carray
 
 from mcdist.compiled.extending import intrinsic, overload
 
+AHEAD = 8
+"""Turns of a loop by which to `prefetch`."""
+
 
 def borrowed(bound: Any) -> Any:
     """A bound object whose arrays are not reference-counted, which takes atomic operations."""

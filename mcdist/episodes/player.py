@@ -48,7 +48,7 @@ class Episodes(NamedTuple):
     @property
     def pair_keys(self) -> Keys:
         """[pairs, width + 1]: the observation, then the action."""
-        return np.column_stack([self.keys[self.pair_state], self.pair_action])
+        return np.column_stack([self.keys.take(self.pair_state, axis=0), self.pair_action])
 
     @property
     def lengths(self) -> Ints:
@@ -154,8 +154,8 @@ class Player:
         return Episodes(
             size=count,
             truncated=outcome.truncated,
-            keys=policy.index.keys[rows],
-            legal=tape.pair_at.reshape(-1, tape.actions)[rows] != loop.ILLEGAL,
+            keys=policy.index.keys.take(rows, axis=0),
+            legal=tape.pair_at.reshape(-1, tape.actions).take(rows, axis=0) != loop.ILLEGAL,
             pair_state=tape.pair_state[: outcome.pairs],
             pair_action=tape.pair_action[: outcome.pairs],
             pair=tape.pair[:steps],

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints, Keys
+from mcdist.compiled.kernel import kernel
 from mcdist.errors import InputError, McdistError
 from mcdist.exact.transitions import TOLERANCE
 from mcdist.limits import check_size
 from mcdist.models.space import Space
-from mcdist.stats.alias import build_alias
+from mcdist.stats.alias import fill_alias
 from mcdist.stats.index import Index
 from mcdist.usercode import blamed
 
@@ -64,19 +65,15 @@ class Policy:
         self._choice[rows] = actions
         return self
 
-    def mixing(self, keys: Keys, chances: Floats) -> Self:
-        """Set the chances of the actions in each of these observations."""
+    def mixing(self, keys: Keys, weights: Floats | Ints) -> Self:
+        """Set the chances of the actions in each of these observations, in proportion to their
+        weights. Where those are all 0, the choice is `ANY`."""
         rows = self.rows(keys)
-        mixed = (chances > 0).sum(axis=1) > 1
-        self._choice[rows] = np.where(mixed, MIXED, chances.argmax(axis=1))
-        if mixed.any():
-            rows, chances = rows[mixed], chances[mixed]
-            self._fit(mixed=True)
-            keep, alias = build_alias(chances.ravel(), np.arange(len(rows) + 1) * self._actions)
-            self._chances[rows] = chances / chances.sum(axis=1, keepdims=True)
-            self._keep[rows] = keep.reshape(chances.shape)
-            self._alias[rows] = alias.reshape(chances.shape) % self._actions
-            self._alias[rows] += (rows[:, None] * self._actions).astype(np.uint32)
+        self._fit(mixed=True)
+        _apportion(rows, np.require(weights, None, ("C", "W")), self._choice, self._chances)
+        first = rows[self._choice[rows] == MIXED] * self._actions
+        slots = self._keep.ravel(), self._alias.ravel()
+        fill_alias(self._chances.ravel(), first, first + self._actions, *slots)
         return self
 
     def rows(self, keys: Keys) -> Ints:
@@ -86,7 +83,7 @@ class Policy:
 
     def grow(self) -> None:
         check_size(len(self.index) + 1, self._actions)
-        self.index.grow()
+        self.index.reserve(self.index.capacity + 1)
         self._fit()
 
     def choices(self) -> Choices:
@@ -172,3 +169,16 @@ class Policy:
         if mixed or len(self._chances) or callable(self.otherwise):
             self._chances, self._keep = self.index.fit(self._chances), self.index.fit(self._keep)
             self._alias = self.index.fit(self._alias)
+
+
+@kernel
+def _apportion(rows: Ints, weights: Floats | Ints, choice: Ints, chances: Floats) -> None:
+    for i in range(len(rows)):
+        row, total = rows[i], 0.0
+        choice[row] = ANY
+        for action in range(weights.shape[1]):
+            if weights[i, action] > 0:
+                choice[row] = MIXED if total else action
+                total += weights[i, action]
+        for action in range(weights.shape[1] if choice[row] == MIXED else 0):
+            chances[row, action] = weights[i, action] / total

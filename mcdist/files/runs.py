@@ -1,6 +1,5 @@
 """The files of a saved run. docs/runs.md describes them."""
 
-import contextlib
 import csv
 import dataclasses
 import io
@@ -8,27 +7,31 @@ import json
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mcdist.episodes.policy import OTHERS
 from mcdist.errors import InputError
+from mcdist.files.documents import document, read_document
 from mcdist.models.contract import label_text
 from mcdist.results import Result
 from mcdist.stats.estimate import Estimate
+
+T = TypeVar("T")
 
 FORMAT = 1
 _FORMULA = re.compile(r"'*(?:[=+@\t\r]|-(?![\d.,-]+$))")
 
 
-def write(file: Path, content: bytes) -> None:
+def write(file: Path, content: bytes | Iterable[bytes]) -> None:
     """The file holds all of its old content or all of the new, whatever happens meanwhile."""
     draft = file.with_name(f".{file.name}.draft")
     try:
         with draft.open("wb") as stream:
-            stream.write(content)
+            stream.writelines([content] if isinstance(content, bytes) else content)
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(file)
@@ -44,10 +47,6 @@ def export(file: Path, content: bytes) -> None:
         raise InputError(f"Cannot write {file}: {error.strerror}.") from None
 
 
-def write_json(file: Path, content: Any, indent: int | None = None) -> None:
-    write(file, (json.dumps(content, allow_nan=False, indent=indent) + "\n").encode())
-
-
 def write_csv(file: Path, header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
     writer = csv.writer(text := io.StringIO())
     writer.writerow(map(guarded, header))
@@ -61,7 +60,8 @@ def write_csv(file: Path, header: Iterable[str], rows: Iterable[Sequence[Any]]) 
 def write_run(folder: Path, call: dict[str, Any]) -> None:
     versions = {name: version(name) for name in ("mcdist", "numpy", "numba")}
     versions["python"] = platform.python_version()
-    write_json(folder / "run.json", {"format": FORMAT, "versions": versions, **call}, indent=1)
+    content = {"format": FORMAT, "versions": versions, **call}
+    write(folder / "run.json", f"{json.dumps(content, allow_nan=False, indent=1)}\n".encode())
 
 
 def write_result(folder: Path, result: Result) -> None:
@@ -74,8 +74,8 @@ def write_result(folder: Path, result: Result) -> None:
         )
         write_csv(folder / "chart.csv", ["hand", *result.chart.columns], rows)
     if result.states is not None:
-        columns = result.states.columns()
-        write_csv(folder / "values.csv", columns, zip(*columns.values(), strict=True))
+        blocks = (zip(*block.values(), strict=True) for block in result.states.blocks())
+        write_csv(folder / "values.csv", result.states.columns(0), chain.from_iterable(blocks))
     if result.curve is not None:
         names = [field.name for field in dataclasses.fields(Estimate)]
         write_csv(folder / "curve.csv", names, map(dataclasses.astuple, result.curve))
@@ -86,38 +86,35 @@ def write_result(folder: Path, result: Result) -> None:
     ):
         if table:
             write_csv(folder / f"{name}.csv", table[0], (list(row.values()) for row in table))
-    write_json(folder / "result.json", result.to_json())
+    write(folder / "result.json", document(result))
     (folder / "progress.json").unlink(missing_ok=True)
 
 
 def read_run(folder: Path) -> dict[str, Any]:
     if not (folder / "run.json").is_file():
         raise InputError(f"{folder} is not a saved run: it has no run.json.")
-    run = read_json(folder / "run.json")
+    run = _read(folder / "run.json", lambda text: dict(json.loads(text)))
     if run.get("format") != FORMAT:
         raise InputError(f"{folder} has format {run.get('format')}, which needs a newer mcdist.")
     return run
 
 
-def read_json(file: Path) -> dict[str, Any]:
+def _read(file: Path, parse: Callable[[bytes], T]) -> T:
     try:
-        return dict(json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"Cannot read {file}: {getattr(error, 'strerror', error)}.") from None
+        return parse(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"Cannot read {file}, which is damaged: {error}.") from None
 
 
 def show(folder: str | os.PathLike[str]) -> Result:
     """Read a saved run, finished or not. None of its code is run."""
-    run = read_run(folder := Path(folder))
-    name = "result.json"
-    with contextlib.suppress(InputError):  # the run may finish at this very moment
-        content, name = read_json(folder / "progress.json"), "progress.json"
-    if name == "result.json":
-        content = read_json(folder / name)
+    read_run(folder := Path(folder))
     try:
-        result = Result.from_json(content | {"command": run["command"]})
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{folder / name} is damaged: {error!r}.") from None
+        result = _read(folder / "progress.json", read_document)
+    except InputError:  # it has finished, perhaps at this very moment
+        result = _read(folder / "result.json", read_document)
     result.run.folder = str(folder)
     if result.states is not None and (file := folder / "policy.csv").is_file():
         covers_others = file.read_bytes().endswith(f"\n{OTHERS},{OTHERS}\r\n".encode())

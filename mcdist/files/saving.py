@@ -15,6 +15,7 @@ from mcdist.engine.job import Progress
 from mcdist.engine.journal import Journal
 from mcdist.errors import DamageError, InputError, Interrupted
 from mcdist.files import inputs, runs
+from mcdist.files.documents import document
 from mcdist.results import Result
 
 DEFAULT_PLACE = Path("mcdist-runs")
@@ -97,7 +98,7 @@ class SavedRun(Journal):
             if self._flush(always) and self._folder:
                 arguments = self._call["arguments"]
                 so_far = Result.so_far(self._call["command"], arguments, progress)
-                runs.write_json(self._folder / "progress.json", so_far.to_json())
+                runs.write(self._folder / "progress.json", document(so_far))
                 return True
         return False
 

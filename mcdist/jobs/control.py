@@ -11,13 +11,15 @@ Until late in the run, actions that the data cannot yet separate are played at r
 where it matters, and keeps a tie from closing a loop.
 """
 
+import copy
 import math
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from mcdist.arrays import Ints
+from mcdist.arrays import Floats, Ints
+from mcdist.compiled.kernel import kernel
 from mcdist.compiled.stream import generator
 from mcdist.engine import wire
 from mcdist.engine.job import Batch, Message, Progress
@@ -103,37 +105,45 @@ class Control:
         """A round's orders, its greedy policy, and the one to play."""
         if self._round is None or self._round[0] != packed:
             orders = wire.unpack(packed)
-
-            def policy(epsilon: float) -> Policy:
-                blank = Policy(self.task.space, "being learned", ANY, epsilon)
-                greedy = blank.choosing(orders["keys"], orders["greedy"])
-                if "ties" in orders:
-                    tied = np.count_nonzero(orders["ties"], axis=1) > 1
-                    greedy.mixing(orders["keys"][tied], orders["ties"][tied])
-                return greedy
-
-            behavior = policy(orders["epsilon"])
-            target = policy(0) if self.method == "off-policy" else behavior
+            behavior = Policy(self.task.space, "being learned", ANY, orders["epsilon"])
+            behavior.index.reserve(len(orders["keys"]))
+            if "ties" in orders:
+                behavior.mixing(orders["keys"], orders["ties"])
+            else:
+                behavior.choosing(orders["keys"], orders["greedy"])
+            target = copy.copy(behavior)
+            target.epsilon = 0.0
             self._round = packed, orders, target, behavior
         return self._round[1:]
 
     def _explore(
-        self, policy: Policy, chances: Ints, rules: Rules, count: int, stream: tuple[int, ...]
+        self, policy: Policy, chances: Floats, rules: Rules, count: int, stream: tuple[int, ...]
     ) -> tuple[Episodes, int]:
         """Episodes that begin with pairs drawn by systematic sampling, which spreads them evenly,
         and then so many from the task's own start, which find new states."""
-        luck, space = generator(*stream, _PAIRS), self.task.space
+        luck = generator(*stream, _PAIRS)
         own = int(count * _OWN_STARTS + luck.random())
-        reach = chances.cumsum(dtype=np.float64)
-        placed = np.floor(reach / reach[-1] * (count - own) + luck.random()).astype(np.int64)
-        times = np.diff(np.minimum(placed, count - own), prepend=0)
-        pairs = np.flatnonzero(times)
         own_rows = self.task.first_rows(policy, own, stream)
-        rows = np.append(pairs // space.actions, own_rows)  # the policy's rows are the orders'
-        actions = np.append(pairs % space.actions, np.full(len(own_rows), ANY))
-        times = np.append(times[pairs], np.ones(len(own_rows), np.int64))
-        firsts = rows.repeat(times), actions.repeat(times)
-        return self.task.player.play(policy, rules, count, stream, *firsts), own
+        rows, actions = np.full((2, count - own + len(own_rows)), ANY)
+        rows[count - own :] = own_rows
+        # The policy's rows are those of the orders.
+        _spread(chances, luck.random(), rows[: count - own], actions)
+        return self.task.player.play(policy, rules, count, stream, rows, actions), own
+
+
+@kernel
+def _spread(chances: Floats, offset: float, rows: Ints, actions: Ints) -> None:
+    total: Any = 0.0
+    for chance in chances.flat:
+        total += chance
+    placed, reach = 0, 0.0
+    for row in range(len(chances)):
+        for action in range(chances.shape[1]):
+            reach += chances[row, action]
+            until = min(int(reach / total * len(rows) + offset), len(rows))
+            for episode in range(placed, until):
+                rows[episode], actions[episode] = row, action
+            placed = until
 
 
 class Rounds:
@@ -248,15 +258,16 @@ class Rounds:
         spent = min(self._spent(), 1)
         orders: Message = {
             "keys": self.q.index.keys,
-            "greedy": self.q.greedy,
             "epsilon": _between(*self._epsilon, spent),
             "rules": list(self.rules()),
         }
         if self._method == "exploring-starts" and len(self.q):
-            orders["starts"] = self.q.start_chances(focus=not self._plain).astype(np.float32)
+            orders["starts"] = self.q.start_chances(focus=not self._plain)
         if not self._plain and spent < _FIRM_AT:
             orders["ties"] = self.q.ties()
-        batch_steps = max(self._batch_steps, self.q.legal.size)
+        else:
+            orders["greedy"] = self.q.greedy
+        batch_steps = max(self._batch_steps, self.q.pairs)
         parts = min(size, math.ceil(size * self._length / batch_steps))
         self._planned_batches += parts
         plan = {"first": self._planned_episodes, "size": size, "parts": parts}
@@ -264,7 +275,7 @@ class Rounds:
         self._planned_episodes += size
 
     def _growing_size(self) -> int:
-        steps = max(self._smallest, self.q.legal.size, self.steps * _GROWTH)
+        steps = max(self._smallest, self.q.pairs, self.steps * _GROWTH)
         most = (self._budget.count or math.inf) / _FEWEST_ROUNDS
         return math.ceil(min(steps / self._length, max(most, self.episodes * _GROWTH)))
 

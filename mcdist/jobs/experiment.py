@@ -1,8 +1,7 @@
 """An experiment: a batch is one whole run of a command, in the worker's own process."""
 
-import json
 from collections.abc import Callable
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,8 @@ import numpy as np
 from mcdist.compiled.stream import generator
 from mcdist.engine.job import Batch, Message, Progress
 from mcdist.errors import McdistError
-from mcdist.results import Result
+from mcdist.files.documents import document
+from mcdist.results import Result, Run
 
 
 class Cell(NamedTuple):
@@ -41,7 +41,7 @@ class Experiment:
             "row": {"repetition": repetition + 1, "seed": seed, **_measures(result)},
             "curve": [(point.n, point.value) for point in result.curve or ()],
             "warnings": result.warnings,
-            "result": json.dumps(result.to_json() | {"run": None}) if self._whole else None,
+            "result": b"".join(document(replace(result, run=Run()))) if self._whole else None,
         }
 
     def fold(self, trajectories: Message) -> Message:

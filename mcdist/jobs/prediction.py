@@ -62,7 +62,7 @@ class Prediction:
         episodes, ratios = Episodes(**trajectories["episodes"]), trajectories.get("ratios")
         states, returns = fold_states(episodes, self.estimator, ratios)
         if ratios is None and len(episodes.pair_state) == len(episodes.keys):
-            pairs = states[episodes.pair_state]  # with one action in each state, Q is V
+            pairs = states.take(episodes.pair_state)  # with one action in each state, Q is V
         else:
             pairs, _ = fold_pairs(episodes, self.estimator, ratios)
         summary: Message = {
@@ -104,7 +104,9 @@ class Prediction:
 def keyed(keys: Keys, rows: Moments) -> Message:
     """The rows of a batch that hold a visit, with their keys."""
     visited = np.flatnonzero(rows["episodes"])
-    return {"keys": keys[visited], "moments": rows.take(visited)}
+    if len(visited) < len(rows):
+        keys, rows = keys.take(visited, axis=0), rows.take(visited)
+    return {"keys": keys, "moments": rows}
 
 
 class Predictions(Sampling):

@@ -11,11 +11,12 @@ steps seen so far come to rest, found by solving for them.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints, Keys
-from mcdist.compiled.kernel import kernel
+from mcdist.compiled.kernel import inline, kernel
 from mcdist.compiled.memory import borrowed
 from mcdist.engine.job import Message
 from mcdist.episodes.player import Episodes
@@ -28,7 +29,8 @@ from mcdist.stats.estimate import Estimate, Estimates
 from mcdist.stats.index import ABSENT, Counts, HashTable, Index, locate
 
 
-def step_size(alpha: float, targets: Floats) -> Floats:
+@inline
+def step_size(alpha: float, targets: Any) -> Any:
     return 1 - (1 - alpha) ** targets
 
 

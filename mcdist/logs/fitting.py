@@ -33,8 +33,7 @@ class Fit:
 
     def add(self, rows: Rows) -> None:
         """Past the limit, new moves count as endings, which only makes the model poorer."""
-        while self._moves.capacity < min(len(self._moves) + len(rows), MAX_LOG_PAIRS):
-            self._moves.grow()
+        self._moves.reserve(min(len(self._moves) + len(rows), MAX_LOG_PAIRS))
         self._counts = self._moves.fit(self._counts)
         _count(rows, self._state, self._sums, self._moves.table, self._counts)
 

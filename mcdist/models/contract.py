@@ -101,7 +101,8 @@ class Model:
 
     def state_labels(self, keys: Keys) -> Sequence[Label]:
         """How results show these observations, and what a policy function is given."""
-        return keys[:, 0].tolist() if keys.shape[1] == 1 else list(map(tuple, keys.tolist()))
+        parts = keys.T.tolist()
+        return list(parts[0] if len(parts) == 1 else zip(*parts, strict=True))
 
     def parse_state(self, label: str) -> tuple[int, ...] | None:
         """The observation that a user wrote, as a tuple. None if it is none, () if terminal."""

@@ -16,10 +16,10 @@ _CERTAIN = 2**53  # chances are whole numbers up to this, which compare sooner t
 
 def build_alias(chances: Floats, first: Ints) -> tuple[Ints, Ints]:
     """`keep` and `alias` for distributions laid end to end, the i-th from `first[i]` on."""
-    keep, alias = np.array(chances, np.float64), np.arange(len(chances), dtype=np.uint32)
-    _pair_off(keep, alias, first.astype(np.int64))
-    keep *= _CERTAIN
-    return keep.astype(np.int64), alias
+    keep, alias = np.empty(len(chances), np.int64), np.empty(len(chances), np.uint32)
+    bounds = first.astype(np.int64)
+    fill_alias(np.ascontiguousarray(chances, np.float64), bounds[:-1], bounds[1:], keep, alias)
+    return keep, alias
 
 
 @inline
@@ -31,26 +31,30 @@ def draw(keep: Ints, alias: Ints, first: int, count: int, rng: Any) -> Any:
 
 
 @kernel
-def _pair_off(keep: Floats, alias: Ints, first: Ints) -> None:
-    for group in range(len(first) - 1):
-        start, stop = first[group], first[group + 1]
+def fill_alias(chances: Floats, starts: Ints, stops: Ints, keep: Ints, alias: Ints) -> None:
+    """Write the slots of the distributions `chances[start:stop]`, and leave the others alone."""
+    share = keep.view(np.float64)  # of a slot, until the slots are paired off
+    for group in range(len(starts)):
+        start, stop = starts[group], stops[group]
         total = 0.0
         for slot in range(start, stop):
-            total += keep[slot]
+            total += chances[slot]
         for slot in range(start, stop):
-            keep[slot] *= (stop - start) / total
+            share[slot], alias[slot] = chances[slot] * ((stop - start) / total), slot
         # Two cursors sweep the slots. Each light one is topped up from the current heavy one,
         # which takes its own turn at once if that makes it light behind the sweep.
         heavy = start
         for sweep in range(start, stop):
             light = sweep
-            while keep[light] < 1 and alias[light] == light:
-                while heavy < stop and keep[heavy] < 1:
+            while share[light] < 1 and alias[light] == light:
+                while heavy < stop and share[heavy] < 1:
                     heavy += 1
                 if heavy == stop:
                     break  # only rounding is left, and the slot is its own alias
                 alias[light] = heavy
-                keep[heavy] -= 1 - keep[light]
+                share[heavy] -= 1 - share[light]
                 if heavy > sweep:
                     break
                 light = heavy
+        for slot in range(start, stop):
+            keep[slot] = share[slot] * _CERTAIN

@@ -1,5 +1,6 @@
 """Numbers the observations as they are met, so that no model has to list its states."""
 
+import math
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -7,13 +8,14 @@ from numpy.typing import NDArray
 
 from mcdist.arrays import Ints, Keys
 from mcdist.compiled.kernel import inline, kernel
-from mcdist.compiled.memory import bare, borrowed
+from mcdist.compiled.memory import AHEAD, bare, borrowed, prefetch
 
 T = TypeVar("T", bound=np.generic)
 
 ABSENT = -1
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 / φ, which spreads neighbours evenly
 _SLOTS_PER_KEY = 4  # sparse, because each collision is a mispredicted branch
+_CACHED = 1 << 14  # keys; a larger table does not fit the processor's cache
 
 
 class HashTable(NamedTuple):
@@ -26,13 +28,20 @@ class HashTable(NamedTuple):
 
 
 @inline
-def locate(table: HashTable, key: Any, add: bool) -> Any:
-    """The row of a key. A new key gets the next row if `add` and there is room, else `ABSENT`."""
+def _home(key: Any, shift: Any) -> Any:
     mixed, multiplier = np.uint64(0), _GOLDEN
     for part in range(len(key)):
         mixed, multiplier = mixed + np.uint64(key[part]) * multiplier, multiplier * _GOLDEN
+    if len(key) > 1:  # or the points of a large grid would fall in clumps
+        mixed = (mixed ^ (mixed >> np.uint64(32))) * _GOLDEN
+    return np.int64(mixed >> shift)
+
+
+@inline
+def locate(table: HashTable, key: Any, add: bool) -> Any:
+    """The row of a key. A new key gets the next row if `add` and there is room, else `ABSENT`."""
     slots, keys, size, shift = bare(table)
-    slot = np.int64(mixed >> shift)
+    slot = _home(key, shift)
     while slots[slot]:
         row, differences = np.int64(slots[slot]) - 1, 0
         for part in range(len(key)):
@@ -50,10 +59,19 @@ def locate(table: HashTable, key: Any, add: bool) -> Any:
 
 
 @kernel
-def _locate_all(table: HashTable, keys: Keys, add: bool, rows: Ints) -> None:
+def _locate_all(table: HashTable, keys: Keys, add: bool, rows: Ints) -> int:
+    """Returns how many keys it got through before the table was full."""
     table, keys = borrowed(table), borrowed(keys)
+    far = (len(keys) - 2 * AHEAD) * (len(table.keys) > _CACHED)
     for i in range(len(keys)):
+        if i < far:  # first a key's slot, and then what that holds
+            prefetch(table.slots, _home(keys[i + 2 * AHEAD], table.shift))
+            held = table.slots[_home(keys[i + AHEAD], table.shift)]
+            prefetch(table.keys, (np.int64(held) - 1) * keys.shape[1])
         rows[i] = locate(table, keys[i], add)
+        if add and rows[i] == ABSENT:
+            return i
+    return len(keys)
 
 
 class Index:
@@ -84,6 +102,7 @@ class Index:
     @keys.setter
     def keys(self, keys: Keys) -> None:
         self.table = Index(keys.shape[1]).table
+        self.reserve(len(keys))
         self.add(keys)
 
     def find(self, keys: Keys) -> Ints:
@@ -92,16 +111,16 @@ class Index:
 
     def add(self, keys: Keys) -> Ints:
         """The row of each key, with new rows for new keys."""
-        rows = self._locate(keys, add=True)
-        while len(self) == self.capacity and (left := rows == ABSENT).any():
-            self.grow()
-            rows[left] = self._locate(keys[left], add=True)
-        return rows
+        return self._locate(keys, add=True)
 
-    def grow(self) -> None:
-        keys = self.keys
-        self.table = Index(keys.shape[1], self.capacity * (4 if len(keys) < 1 << 18 else 2)).table
-        self._locate(keys, add=True)
+    def reserve(self, capacity: int) -> None:
+        """Make room for so many keys in all."""
+        keys, grown = self.keys, self.capacity
+        while grown < capacity:
+            grown *= 4 if grown < 1 << 18 else 2
+        if grown > self.capacity:
+            self.table = Index(keys.shape[1], grown).table
+            self.add(keys)
 
     def fit(self, column: NDArray[T], fill: Any = 0) -> NDArray[T]:
         """A column that is kept beside the index, lengthened to its capacity if need be."""
@@ -114,15 +133,24 @@ class Index:
         return longer
 
     def _locate(self, keys: Keys, add: bool) -> Ints:
-        rows = np.empty(len(keys), np.int64)
+        keys, rows, done = np.require(keys, np.int64, ("C", "W")), np.empty(len(keys), np.int64), 0
         with np.errstate(over="ignore"):  # the hash wraps around by design
-            _locate_all(self.table, np.require(keys, np.int64, ("C", "W")), add, rows)
+            while (done := done + _locate_all(self.table, keys[done:], add, rows[done:])) < len(
+                keys
+            ):
+                self.reserve(self.capacity + 1)
         return rows
 
 
 def in_order(keys: Keys) -> Ints:
-    """The permutation that sorts keys as tuples."""
-    return np.lexsort(keys.T[::-1])
+    """The permutation that sorts distinct keys as tuples."""
+    spans = [range(int(part.min(initial=0)), int(part.max(initial=0)) + 1) for part in keys.T]
+    if math.prod(span.stop - span.start for span in spans) >= 2**63:
+        return np.lexsort(keys.T[::-1])
+    packed = np.zeros(len(keys), np.int64)  # one number sorts several times as fast
+    for part, span in zip(keys.T, spans, strict=True):
+        packed = packed * len(span) + (part - span.start)
+    return np.argsort(packed)
 
 
 class Counts:

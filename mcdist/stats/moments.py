@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from mcdist.arrays import Floats, Ints, Keys, record
 from mcdist.compiled.kernel import inline, kernel
+from mcdist.compiled.memory import AHEAD, prefetch
 from mcdist.stats.index import Index
 
 FIELDS = ("episodes", "center", "x", "r", "xx", "xr", "rr", "lowest", "highest", "scale")
@@ -91,24 +92,31 @@ def rescale(row: Any, scale: float, has_weight: bool) -> float:
     return 1.0
 
 
+@inline
+def include(row: Any, other: Any) -> None:
+    if other.episodes == 0:
+        return
+    if row.x == 0:
+        row.center, row.lowest, row.highest = other.center, other.lowest, other.highest
+    factor = rescale(row, other.scale, other.x > 0)
+    shift = other.center - row.center
+    row.episodes += other.episodes
+    row.x += factor * other.x
+    row.r += factor * (other.r + shift * other.x)
+    row.xx += factor**2 * other.xx
+    row.xr += factor**2 * (other.xr + shift * other.xx)
+    row.rr += factor**2 * (other.rr + 2 * shift * other.xr + shift**2 * other.xx)
+    row.lowest, row.highest = min(row.lowest, other.lowest), max(row.highest, other.highest)
+
+
 @kernel
 def merge(into: Moments, rows: Ints, moments: Moments) -> None:
     """Add `moments[i]` to `into[rows[i]]`."""
     for i in range(len(rows)):
-        row, other = into[rows[i]], moments[i]
-        if other.episodes == 0:
-            continue
-        if row.x == 0:
-            row.center, row.lowest, row.highest = other.center, other.lowest, other.highest
-        factor = rescale(row, other.scale, other.x > 0)
-        shift = other.center - row.center
-        row.episodes += other.episodes
-        row.x += factor * other.x
-        row.r += factor * (other.r + shift * other.x)
-        row.xx += factor**2 * other.xx
-        row.xr += factor**2 * (other.xr + shift * other.xx)
-        row.rr += factor**2 * (other.rr + 2 * shift * other.xr + shift**2 * other.xx)
-        row.lowest, row.highest = min(row.lowest, other.lowest), max(row.highest, other.highest)
+        coming = rows[min(i + AHEAD, len(rows) - 1)]
+        prefetch(into, coming)
+        prefetch(into, coming + 1)  # a row spans two lines of the cache
+        include(into[rows[i]], moments[i])
 
 
 def add_to(total: Moments, moments: Moments) -> None:

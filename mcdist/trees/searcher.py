@@ -97,8 +97,7 @@ class Searcher:
             size = max(int(min(affordable, 16 * size)), 1)
 
     def _grow(self, start: Any, simulations: int, sources: Any) -> tuple[int, int]:
-        while self._index.capacity <= min(len(self._index) + simulations, len(self._tree.nodes)):
-            self._index.grow()
+        self._index.reserve(min(len(self._index) + simulations, len(self._tree.nodes)) + 1)
         tree = self._tree = self._tree._replace(table=self._index.table)
         players = tuple(range(self._referee.game.players))
         arguments = tree, self._tuning, start, players, simulations, sources

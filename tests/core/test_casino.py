@@ -105,7 +105,7 @@ def edge(policy, episodes=1e5):
 def test_basic_strategy_is_learned(learned, grid, near):
     sections = learned.chart.sections
     assert "".join(sections["pair"]["9"]).upper() == "PPPPPSPPSS"
-    assert "".join(sections["hard"]["10"]) == "DDDDDDDDHH"
+    assert "".join(sections["hard"]["10"]).upper() == "DDDDDDDDHH"
     assert sections["soft"]["18"][3:5] == ["Ds", "Ds"]
     result = edge(saved(grid), 4e7)
     near(result.house_edge, 0.406)

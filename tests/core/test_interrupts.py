@@ -17,18 +17,18 @@ def test_a_signal_waits_for_the_block_and_the_handler_comes_back():
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_a_second_ctrl_c_ends_a_policy_that_hangs():
+def test_a_second_ctrl_c_ends_a_policy_that_hangs(examples):
     def hangs(state):
         signal.raise_signal(signal.SIGINT)
         signal.raise_signal(signal.SIGINT)
         pytest.fail("still running")
 
     with pytest.raises(KeyboardInterrupt):
-        mcdist.predict("blackjack", hangs, episodes=10)
+        mcdist.predict(f"{examples}/inventory.py:Inventory", hangs, episodes=10)
 
 
 @pytest.mark.parametrize("function", ["cast", "ask"])
-def test_ctrl_c_in_python_that_a_kernel_calls_is_only_ctrl_c(function):
+def test_ctrl_c_in_python_that_a_kernel_calls_is_only_ctrl_c(function, examples):
     """Numba calls ctypes' `cast` for each generator, and the loop calls `ask` for each state."""
 
     def interrupt(frame, event, _):
@@ -37,10 +37,13 @@ def test_ctrl_c_in_python_that_a_kernel_calls_is_only_ctrl_c(function):
             sys.setprofile(None)
             signal.raise_signal(signal.SIGINT)
 
-    mcdist.predict("blackjack", lambda state: 0, episodes=10)
+    def predict():
+        mcdist.predict(f"{examples}/inventory.py:Inventory", lambda stock: 0, episodes=10)
+
+    predict()
     sys.setprofile(interrupt)
     try:
         with pytest.raises(KeyboardInterrupt):
-            mcdist.predict("blackjack", lambda state: 0, episodes=1000, seed=1)
+            predict()
     finally:
         sys.setprofile(None)

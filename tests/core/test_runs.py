@@ -29,6 +29,24 @@ def test_labels_stay_text_and_come_back_unchanged():
     assert mcdist.solve(model, folder).policy == {label: label for label in LABELS}
 
 
+def test_a_table_of_many_blocks_is_saved_and_read_whole():
+    class Field(mcdist.Model):
+        actions = ("säen", 2)
+
+        def reset(self, rng):
+            return rng.integers(-50, 50), rng.integers(100)
+
+        def step(self, state, action, rng):
+            return state, rng.random(), True
+
+    result = mcdist.predict(Field(), "random", episodes=3e5, seed=0, out="run")
+    shown = mcdist.show("run")
+    assert (len(shown.states), len(shown.actions)) == (10_000, 20_000)
+    assert json.loads(Path("run/result.json").read_bytes()) == result.to_json() == shown.to_json()
+    assert shown.actions[(-50, 99), "säen"] == result.actions[(-50, 99), "säen"]
+    assert Path("run/values.csv").read_bytes().count(b"\n") == 10_001
+
+
 def test_no_run_is_written_over():
     result = mcdist.solve("student")
     before = (result.save("run") / "result.json").read_bytes()

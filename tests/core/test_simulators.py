@@ -66,7 +66,9 @@ MODEL = """
 HELPER = "SCALE = 10\n\ndef prize():\n    return 1 * SCALE\n"
 
 
-def test_every_edit_shows_and_nothing_is_compiled_twice(write, command):
+def test_every_edit_shows_and_nothing_is_compiled_twice(write, command, monkeypatch, tmp_path):
+    monkeypatch.setenv("MCDIST_CACHE", str(tmp_path / "cache"))  # other tests add to the shared one
+
     def kernels():
         files = Path(os.environ["MCDIST_CACHE"]).iterdir()
         return {file.name: file.stat().st_mtime_ns for file in files}

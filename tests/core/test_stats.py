@@ -7,7 +7,7 @@ from scipy import stats
 from mcdist import Estimate
 from mcdist.stats import moments
 from mcdist.stats.alias import build_alias
-from mcdist.stats.index import ABSENT, Index
+from mcdist.stats.index import ABSENT, Index, in_order
 from mcdist.stats.quantiles import quantiles
 
 
@@ -28,6 +28,20 @@ def test_an_index_numbers_keys_as_a_dict_would(keys):
     rows = index.add(np.array(keys * 2))
     assert rows.tolist() == [numbers.setdefault(key, len(numbers)) for key in keys * 2]
     assert index.find(np.array([[0, 7]])).tolist() == [ABSENT]
+
+
+def test_a_large_index_numbers_a_grid_in_order_of_arrival():
+    keys = np.random.default_rng(0).permutation(np.indices((300, 300)).reshape(2, -1).T)
+    index, rows = Index(2), np.arange(len(keys))
+    assert np.array_equal(index.add(np.vstack([keys, keys[::-1]])), np.append(rows, rows[::-1]))
+    assert (index.find(keys + 300) == ABSENT).all()
+
+
+@given(st.data(), st.sampled_from([3, 2**31, 2**63]))
+def test_keys_sort_as_tuples_do(data, reach):
+    part = st.integers(-reach, reach - 1)
+    keys = data.draw(st.lists(st.tuples(part, part), min_size=1, unique=True))
+    assert [keys[row] for row in in_order(np.array(keys))] == sorted(keys)
 
 
 @given(st.integers(0, 999), st.sampled_from([0, 1e9]), st.lists(st.integers(1, 199), unique=True))
