@@ -63,8 +63,8 @@ class Slow(mcdist.Model):
         return 0
 
     def step(self, state, action, rng):
-        until = time.thread_time() + 0.001
-        while time.thread_time() < until:
+        until = time.perf_counter() + 0.001
+        while time.perf_counter() < until:
             pass
         return state + 1, action * rng.random(), state == 9
 

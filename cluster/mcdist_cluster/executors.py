@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mcdist.compiled.kernel import kernels_loaded
 from mcdist.engine.books import Books, L
 from mcdist.engine.executor import Executor
 from mcdist.engine.job import Job, Progress
@@ -15,10 +16,11 @@ from mcdist.errors import InputError
 if TYPE_CHECKING:
     from mcdist_cluster.foreman import Foreman
 
-RAY_START = 3.5
+_RAY_START = 4.2
 """Seconds that starting and stopping Ray cost, with the workers' own imports."""
 _HAND_OVER = 0.2  # seconds that a further job costs once Ray is up
-_TRIAL = 0.3  # seconds of sampling from which the rest is foreseen
+_TRIAL = 0.3  # seconds; a pace that was seen for no longer is half believed
+_YIELD = 0.8  # of a core's work for each worker, since the learner and Ray share the cores
 _WORKERS_PER_CORE = 8
 
 
@@ -107,15 +109,19 @@ class AutoExecutor(RayExecutor):
         return super().at_once(seconds) if self._decided else 1
 
     def advance(self, job: Job[L], books: Books[L]) -> None:
-        first: list[float] = []  # the pace is taken from the first look on, after any compiling
+        # The pace is taken over the later half of the looks since a kernel was last loaded.
+        loaded, looks = kernels_loaded(), [(books.seconds, books.ledger.progress().fraction or 0.0)]
 
         def worth_moving() -> bool:
-            done = books.ledger.progress().fraction or 0.0
-            first[:] = first or (books.seconds, done)
-            seconds, gained = books.seconds - first[0], done - first[1]
+            nonlocal loaded
+            if loaded != (loaded := kernels_loaded()):
+                looks.clear()
+            looks.append((books.seconds, done := books.ledger.progress().fraction or 0.0))
+            then, done_then = looks[(len(looks) - 1) // 2]
+            seconds, gained = books.seconds - then, done - done_then
             # A job that cannot say how far it is will probably run as long again.
-            left = seconds * ((1 - done) / gained if gained > 0 else 1)
-            return seconds >= _TRIAL and self._repays(left)
+            left = seconds * ((1 - done) / gained if gained > 0 else 2)
+            return seconds > _TRIAL / 2 and self._repays(left * seconds / (seconds + _TRIAL))
 
         decided, self._decided = self._decided, False
         if not decided:
@@ -124,5 +130,5 @@ class AutoExecutor(RayExecutor):
             super().advance(job, books)
 
     def _repays(self, seconds: float) -> bool:
-        saving = seconds * (1 - 1 / (self._workers or cores()))
-        return saving > (_HAND_OVER if self._foreman else RAY_START)
+        saving = seconds * (1 - 1 / (_YIELD * (self._workers or cores())))
+        return saving > (_HAND_OVER if self._foreman else _RAY_START)

@@ -19,7 +19,6 @@ from mcdist.logs import trust
 from mcdist.logs.estimators import evaluate
 from mcdist.logs.fitting import Fit
 from mcdist.logs.reading import Log
-from mcdist.logs.spool import Rows
 from mcdist.logs.targets import LogSpace, chances_of
 from mcdist.models.catalog import open_model, owner_of
 from mcdist.results import Result
@@ -68,16 +67,12 @@ def ope(
         if estimate_behavior:
             behavior = seen["count"] / pairs.by_state(seen["count"])[pairs.state]
         chances = _target(read, target, uniform, policy)
-
-        def ratios(rows: Rows) -> Floats:
-            wanted = rows["target"] if target is None or chances is None else chances[rows["pair"]]
-            return np.asarray(
-                wanted / (behavior[rows["pair"]] if estimate_behavior else rows["behavior"])
-            )
-
+        # What the log's own columns leave out of each pair's ratio.
+        factors = np.ones(len(pairs)) if target is None or chances is None else chances
+        factors = factors / behavior if estimate_behavior else factors
         fit = Fit(pairs, chances) if chances is not None and read.has_states else None
         with np.errstate(all="ignore"):  # ordinary sampling may overflow, and is then null
-            evidence = evaluate(read, ratios, float(gamma), fit)
+            evidence = evaluate(read, factors, float(gamma), fit)
             gaps = (
                 None
                 if chances is None

@@ -73,11 +73,19 @@ def source_hash() -> str:
     return digest.hexdigest()
 
 
+def kernels_loaded() -> int:
+    """How many times this process has had to load or compile a kernel."""
+    return _DiskCache.asked
+
+
 class _DiskCache(NullCache):
+    asked = 0
+
     def __init__(self, name: str) -> None:
         self._name = name
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        _DiskCache.asked += 1
         try:
             payload = pickle.loads(self._file(sig, target_context).read_bytes())
         except Exception:  # absent or damaged: either way, compile

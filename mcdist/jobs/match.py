@@ -62,7 +62,7 @@ class Scores(Sampling):
     KEPT = (*Sampling.KEPT, "record")
 
     def __init__(self, budget: Budget, players: int) -> None:
-        super().__init__(budget, largest=1, patience=0, doubling=False)
+        super().__init__(budget, largest=1, patience=0, growth=0)
         self.record = np.zeros((players, len(RESULTS)), np.int64)  # by the first engine's seat
 
     def absorb(self, summary: Message) -> None:

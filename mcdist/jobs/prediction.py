@@ -11,7 +11,7 @@ from mcdist.episodes import importance, tails
 from mcdist.episodes.fold import Estimator, episode_returns, fold_pairs, fold_states
 from mcdist.episodes.player import Episodes, Rules
 from mcdist.episodes.policy import ANY, Policy
-from mcdist.jobs.sampling import Budget, Sampling
+from mcdist.jobs.sampling import GENTLE_GROWTH, Budget, Sampling
 from mcdist.jobs.task import Task
 from mcdist.limits import check_size
 from mcdist.stats import moments
@@ -122,7 +122,8 @@ class Predictions(Sampling):
     def __init__(self, job: Prediction) -> None:
         largest = job.round_size or math.ceil(job.task.batch_steps / job.length)
         patience = math.ceil(job.task.affordable(3e8, 1e6) / job.length)
-        super().__init__(job.budget, largest, patience, doubling=job.round_size is None)
+        growth = 1 if job.task.space.model.compiled else GENTLE_GROWTH
+        super().__init__(job.budget, largest, patience, 0 if job.round_size else growth)
         width = job.task.space.width
         self.activity, self.actions_per_state = job.activity, job.task.space.actions
         self.states, self.actions = Tally(width), Tally(width + 1)

@@ -14,6 +14,9 @@ from mcdist.stats.estimate import Estimate
 _LONG_RUN, _LONG_BATCH = 8192, 4
 """After so many batches they become so many times larger, for a learner that has hundreds of
 workers. A run on a few cores is then minutes old, and a batch still takes 0.1 s."""
+GENTLE_GROWTH = 1 / 16
+"""For plain Python, where a sample may take any time. Were the last batch half of the run, workers
+could not share it, and a limit on time would be overshot by as much."""
 _FEWEST_TO_STOP = 500
 """Stopping on a variance that happens to look small would bias the interval of a shorter run."""
 
@@ -49,20 +52,21 @@ def seed_or_random(seed: int | None) -> int:
 
 
 class Sampling:
-    """Batches double from 1, which traces the convergence, up to a fixed size."""
+    """Batches grow from 1, which traces the convergence, up to a fixed size."""
 
     activity, unit = "Sampling", "samples"
     KEPT: tuple[str, ...] = ("total", "count", "_curve", "_merged", "_seconds")
 
-    def __init__(self, budget: Budget, largest: int, patience: int, doubling: bool = True) -> None:
-        """`patience` is how many samples `--half-width` alone waits for any interval at all."""
+    def __init__(self, budget: Budget, largest: int, patience: int, growth: float = 1) -> None:
+        """`patience` is how many samples `--half-width` alone waits for any interval at all. A batch
+        is `growth` times all those before it or, if that is 0, always the largest."""
         self.budget, self.finished = budget, False
         self.total = moments.no_moments(1)
         self.count = 0
         self._curve: list[Any] = []
         self._largest, self._patience = largest, patience
-        self._smallest = 1 if doubling else largest
-        self._long = _LONG_RUN * largest if doubling else math.inf
+        self._growth, self._smallest = growth, 1 if growth else largest
+        self._long = _LONG_RUN * largest if growth else math.inf
         self._merged, self._seconds = 0, 0.0
 
     def restored(self) -> None:
@@ -127,7 +131,7 @@ class Sampling:
     def _size(self, first: int) -> int:
         if first >= self._long:
             return self._largest * _LONG_BATCH
-        return min(max(first, self._smallest), self._largest)
+        return min(max(int(first * self._growth), self._smallest), self._largest)
 
     def _beyond(self, count: float, batches: float) -> tuple[int, int]:
         """Going on from what is merged, until either is reached: the batches and the count."""

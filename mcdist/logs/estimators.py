@@ -11,7 +11,7 @@ would credit the long episodes' rewards to all. The first pass finds each μₜ 
 gives each episode's influence Σγᵗρₜ(rₜ − μₜ) / mean(ρₜ), whose variance is that of the estimate.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -47,9 +47,8 @@ class _Norms(NamedTuple):
     tail: Floats  # Σγᵗμₜ / mean(ρₜ) from this step on, times 2^ended
 
 
-def evaluate(
-    log: Log, ratios_of: Callable[[Rows], Floats], gamma: float, fit: Fit | None
-) -> Evidence:
+def evaluate(log: Log, factors: Floats, gamma: float, fit: Fit | None) -> Evidence:
+    """π/b is a row's own ratio times the factor of its pair."""
     samples: dict[str, Moments] = {}
 
     def add(**parts: Moments) -> None:
@@ -59,7 +58,8 @@ def evaluate(
     def parts() -> Iterator[tuple[Rows, Ints, Floats]]:
         for rows in log.spool.episodes():
             changes = np.flatnonzero(rows["episode"][1:] != rows["episode"][:-1]) + 1
-            yield rows, np.concatenate([[0], changes, [len(rows)]]), ratios_of(rows)
+            ratios = rows["ratio"] * factors.take(rows["pair"])
+            yield rows, np.concatenate([[0], changes, [len(rows)]]), ratios
 
     histograms, profile = list[Ints](), tails.no_profile()
     steps, by_step = Steps(log), moments.no_moments(0).reshape(0, 2)

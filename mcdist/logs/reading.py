@@ -119,7 +119,8 @@ class Log:
         except EmptyLabel as empty:
             row, name = first + empty.args[0], sheet.names[labels[empty.args[1]]]
             raise InputError(f"{sheet.where(row)}: the {name} is empty.") from None
-        self.spool.add(_array(batch["episode"]), step, reward, behavior, target, pairs)
+        with np.errstate(over="ignore"):
+            self.spool.add(_array(batch["episode"]), step, reward, target / behavior, pairs)
 
     def _repeats(self, more_pairs: int, more_rows: int = 0) -> bool:
         return (len(self.pairs) + more_pairs) * _VISITS <= self.spool.size + more_rows

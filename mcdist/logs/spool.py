@@ -18,7 +18,8 @@ from mcdist.errors import InputError, RunError
 from mcdist.limits import LONGEST_EPISODE
 from mcdist.stats.index import HashTable, Index, locate
 
-ROW = record(episode="u8", step="f8", reward="f8", behavior="f8", target="f8", pair="u4", row="u4")
+ROW = record(episode="u8", step="f8", reward="f8", ratio="f8", pair="u4", row="u4")
+"""`ratio` is of the logged probabilities, with 1 for one that is not in the log."""
 Rows: TypeAlias = NDArray[Any]
 
 _BUCKET_BITS = 9
@@ -97,7 +98,7 @@ def _in_order(rows: Rows) -> Rows:
 
 @kernel
 def _deal(columns: Any, first_row: int, rows: Rows, bounds: Ints) -> None:
-    episode, step, reward, behavior, target, pair = columns
+    episode, step, reward, ratio, pair = columns
     shift = np.uint64(64 - _BUCKET_BITS)
     for i in range(len(rows)):
         bounds[episode[i] >> shift] += 1
@@ -107,7 +108,7 @@ def _deal(columns: Any, first_row: int, rows: Rows, bounds: Ints) -> None:
         bounds[episode[i] >> shift] -= 1
         row = rows[np.uint64(bounds[episode[i] >> shift])]
         row.episode, row.step, row.reward = episode[i], step[i], reward[i]
-        row.behavior, row.target, row.pair, row.row = behavior[i], target[i], pair[i], first_row + i
+        row.ratio, row.pair, row.row = ratio[i], pair[i], first_row + i
 
 
 @kernel
