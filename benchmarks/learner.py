@@ -20,8 +20,6 @@ WORKERS = 256
 class Recording:
     """A job whose workers replay real summaries in place of playing, and so stand for many."""
 
-    has_trajectories = False
-
     def __init__(self, job):
         self._job, ledger, worker = job, job.ledger(), Worker(job, "summaries")
         batch, began = ledger.batch(ledger.planned() // 2), time.process_time()

@@ -2,11 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 import mcdist
+from mcdist.choices import PREDICTION_METHODS, Averaging, ControlMethod, Weighting
 from mcdist.errors import InputError, RunError
 from mcdist_cli import options
 
@@ -40,14 +41,14 @@ def cli() -> None:
 @click.option("--policy", metavar="P", help=POLICIES)
 @click.option(
     "--method",
-    type=click.Choice(["first-visit", "every-visit", "td0"]),
+    type=click.Choice(PREDICTION_METHODS),
     default="first-visit",
     show_default=True,
 )
 @click.option("--behavior", "--behaviour", metavar="P", help="Learn from this policy's episodes.")
 @click.option(
     "--weighting",
-    type=click.Choice(["weighted", "ordinary"]),
+    type=click.Choice(get_args(Weighting)),
     default="weighted",
     show_default=True,
     help="The importance sampling to use with --behavior.",
@@ -66,7 +67,7 @@ def predict(**arguments: Any) -> None:
 @cli.command(epilog=_example("control gym:FrozenLake-v1 --gamma 0.99 --episodes 1e6"))
 @click.option(
     "--method",
-    type=click.Choice(["exploring-starts", "epsilon-greedy", "off-policy"]),
+    type=click.Choice(get_args(ControlMethod)),
     help="[default: the first of these that the model allows]",
 )
 @click.option(
@@ -76,7 +77,7 @@ def predict(**arguments: Any) -> None:
 )
 @click.option(
     "--averaging",
-    type=click.Choice(["recent", "plain"]),
+    type=click.Choice(get_args(Averaging)),
     default="recent",
     show_default=True,
     help="Let old returns fade, or average them all as the textbook does.",

@@ -4,9 +4,11 @@ import ast
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
+
+from mcdist.choices import Merge, Refinement, Ship
 
 Decorator = Callable[[Any], Any]
 
@@ -142,7 +144,7 @@ placing = _together(
     ),
     click.option(
         "--ship",
-        type=click.Choice(["auto", "trajectories", "summaries"]),
+        type=click.Choice(get_args(Ship)),
         default="auto",
         show_default=True,
         help="What workers send to the learner. The result is the same.",
@@ -171,7 +173,7 @@ searching = _together(
     click.option("--trees", type=COUNT, help="Independent trees.  [default: by the budget]"),
     click.option(
         "--merge",
-        type=click.Choice(["sum", "vote"]),
+        type=click.Choice(get_args(Merge)),
         default="sum",
         show_default=True,
         help="Add up the trees' visits, or give each tree a vote.",
@@ -180,7 +182,7 @@ searching = _together(
     click.option("--plain", is_flag=True, help="Textbook UCT, without any of the following."),
     click.option(
         "--without",
-        type=click.Choice(["knowledge", "proofs", "rave", "transpositions"]),
+        type=click.Choice(get_args(Refinement)),
         multiple=True,
         help="Leave out one refinement. Repeat it for more.",
     ),

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import mcdist
-from mcdist.engine.worker import Ship
+from mcdist.choices import Ship
 from mcdist.errors import Interrupted
 from mcdist.files.saving import SavedRun
 from mcdist.report.summary import describe

@@ -17,10 +17,11 @@ import ray
 from ray import cloudpickle
 from ray.exceptions import RayActorError
 
+from mcdist.choices import Ship
 from mcdist.engine.books import Books
 from mcdist.engine.job import Batch, Progress
 from mcdist.engine.learner import Learner
-from mcdist.engine.worker import Ship, Worker
+from mcdist.engine.worker import Worker
 from mcdist.errors import DamageError, McdistError, RunError
 from mcdist_cluster import shipping
 from mcdist_cluster.dispatch import MOST_BATCHES, Dispatcher

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mcdist.choices import Ship
 from mcdist.compiled.kernel import kernels_loaded
 from mcdist.engine.books import Books, L
 from mcdist.engine.executor import Executor
 from mcdist.engine.job import Job, Progress
-from mcdist.engine.worker import Ship
 from mcdist.errors import InputError
 
 if TYPE_CHECKING:

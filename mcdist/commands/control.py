@@ -6,6 +6,7 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
+from mcdist.choices import Averaging, ControlMethod
 from mcdist.commands.options import Out, check_alpha, command, read_range, settings_of
 from mcdist.commands.scoring import Scorer
 from mcdist.engine.executor import Executor
@@ -13,15 +14,13 @@ from mcdist.episodes.player import Rules
 from mcdist.episodes.policy import Policy
 from mcdist.errors import InputError, check_choice
 from mcdist.exact.truth import Truth
-from mcdist.jobs.control import Control, Method
+from mcdist.jobs.control import Control
 from mcdist.jobs.sampling import Budget, seed_or_random
 from mcdist.jobs.task import Task
 from mcdist.limits import whole
 from mcdist.models.catalog import open_model
 from mcdist.results import Result, Run
 
-METHODS = get_args(Method)
-AVERAGINGS = ("recent", "plain")
 _EPSILON = (0.2, 0.005)
 _FEW_PAIRS, _USUAL_PAIRS = 60, 4000
 _SCORING = 0.15  # the share of --max-time that is kept for scoring
@@ -53,7 +52,7 @@ def control(
     The arguments are the options of `mcdist control`, with `params` for `--set`. `episodes` is the
     budget for learning, and `half_width` governs the scoring.
     """
-    check_choice("--averaging", averaging, AVERAGINGS)
+    check_choice("--averaging", averaging, get_args(Averaging))
     check_alpha(alpha)
     given, seed = Budget.checked("episodes", episodes, half_width, max_time), seed_or_random(seed)
     round_size = None if round_size is None else whole("--round-size", round_size)
@@ -79,6 +78,11 @@ def control(
     result.command, result.method, result.optimal = "control", method, optimal
     result.episodes, result.steps, result.curve = rounds.episodes, rounds.steps, rounds.curve
     result.truncated, result.seed, result.run = rounds.truncated, seed, run
+    if task.gamma == 1 and max_steps is None and rounds.truncated == rounds.episodes:
+        result.warnings.append(
+            f"No episode ended within the {rounds.rules().horizon:,} steps that learning allowed, "
+            "so the policy knows nothing of later rewards. Use a --gamma below 1, or --max-steps."
+        )
     result.settings = settings_of(
         task,
         params,
@@ -100,18 +104,20 @@ def _default_steps(task: Task) -> int:
     return math.ceil(task.affordable(4e8, 1e6) * share)
 
 
-def _method(task: Task, method: str | None, epsilon: Any) -> tuple[Method, tuple[float, float]]:
+def _method(
+    task: Task, method: str | None, epsilon: Any
+) -> tuple[ControlMethod, tuple[float, float]]:
     fixed_start = task.space.model.why_fixed_start()
     if method is None:
         method = "epsilon-greedy" if fixed_start or epsilon is not None else "exploring-starts"
-    check_choice("--method", method, METHODS)
+    check_choice("--method", method, get_args(ControlMethod))
     if method != "exploring-starts":
         if isinstance(epsilon, str):
             epsilon = read_range("--epsilon", epsilon)
         first, last = np.broadcast_to(_EPSILON if epsilon is None else epsilon, 2).tolist()
         if not (0 <= first <= 1 and 0 <= last <= 1):
             raise InputError(f"--epsilon must be from 0 to 1, not {first:g}:{last:g}.")
-        return cast(Method, method), (float(first), float(last))
+        return cast(ControlMethod, method), (float(first), float(last))
     if fixed_start:
         raise InputError(
             f"Exploring starts cannot be used with {task.space.name}: {fixed_start}. "

@@ -9,6 +9,7 @@ import numpy as np
 from mcdist.arrays import Floats
 from mcdist.commands.options import Out, command
 from mcdist.commands.policies import open_policy
+from mcdist.discount import checked_gamma
 from mcdist.episodes.importance import bins_of
 from mcdist.episodes.policy import Policy
 from mcdist.errors import InputError
@@ -21,6 +22,7 @@ from mcdist.logs.fitting import Fit
 from mcdist.logs.reading import Log
 from mcdist.logs.targets import LogSpace, chances_of
 from mcdist.models.catalog import open_model, owner_of
+from mcdist.report.summary import verdict_in_words
 from mcdist.results import Result
 from mcdist.stats import moments
 from mcdist.stats.estimate import Estimate, Estimates
@@ -52,9 +54,7 @@ def ope(
     """
     model = owner_of(target) if model is None else model
     task = None if model is None else Task(open_model(model, params), gamma)
-    gamma = task.gamma if task else 1.0 if gamma is None else gamma
-    if not 0 <= gamma <= 1:
-        raise InputError(f"--gamma must be from 0 to 1, not {gamma:g}.")
+    gamma = task.gamma if task else checked_gamma(gamma)
     truth = None if task is None else Truth.if_cheap(task)
     policy = open_policy(target, task, truth) if task and target is not None else None
     uniform = policy is None and isinstance(target, str) and target == "random"
@@ -72,7 +72,7 @@ def ope(
         factors = factors / behavior if estimate_behavior else factors
         fit = Fit(pairs, chances) if chances is not None and read.has_states else None
         with np.errstate(all="ignore"):  # ordinary sampling may overflow, and is then null
-            evidence = evaluate(read, factors, float(gamma), fit)
+            evidence = evaluate(read, factors, gamma, fit)
             gaps = (
                 None
                 if chances is None
@@ -90,7 +90,7 @@ def ope(
     return Result(
         command="ope",
         model=_name(log),
-        settings={"target": "from the log" if target is None else name, "gamma": float(gamma)},
+        settings={"target": "from the log" if target is None else name, "gamma": gamma},
         estimate=estimates["weighted_per_decision"],
         exact=truth.value(policy) if truth and policy else None,
         estimates=estimates,
@@ -102,9 +102,7 @@ def ope(
         episodes=estimates["ordinary"].n,
         steps=read.spool.size,
         notes=_notes(read, uniform, estimate_behavior, fit is not None),
-        warnings=[]
-        if verdict["trusted"]
-        else [f"Untrustworthy: {' Also, '.join(verdict['reasons'])}"],
+        warnings=[] if verdict["trusted"] else [verdict_in_words(verdict)],
     )
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from mcdist.arrays import Bools, Ints, Keys
-from mcdist.commands.predict import plan, report
+from mcdist.commands.predicted import predicted
 from mcdist.engine.books import L
 from mcdist.engine.executor import Executor
 from mcdist.engine.job import Job
@@ -16,12 +16,13 @@ from mcdist.episodes.policy import ANY, OTHERS, Policy
 from mcdist.errors import EndlessError
 from mcdist.exact.transitions import END
 from mcdist.exact.truth import Truth
-from mcdist.jobs.control import Control, Rounds
+from mcdist.jobs.control import Control
 from mcdist.jobs.ending import let_end
 from mcdist.jobs.prediction import Prediction, Predictions
+from mcdist.jobs.rounds import Rounds
 from mcdist.jobs.sampling import Budget
 from mcdist.jobs.task import PREDICTING, SURVEYING
-from mcdist.jobs.updates import TemporalDifference
+from mcdist.jobs.temporal import TemporalDifference
 from mcdist.results import Result, Run
 from mcdist.stats import moments
 from mcdist.stats.estimate import Estimates
@@ -53,14 +54,14 @@ class Scorer:
         scores = Estimates.bare(np.full(len(keys), np.nan), np.zeros(len(keys)))
         try:
             exact = None if truth is None else truth.value(policy)
-            job = plan(task, policy, budget, (self._seed, PREDICTING), Estimator(task.gamma))
+            job = Prediction.planned(task, policy, budget, (self._seed, PREDICTING))
             job.activity = "Scoring"
             ledger = self._ledger(job)
         except EndlessError:
             warnings = [*task.warnings, _NEVER_ENDS]
             result = Result(command="", model=space.name, notes=task.notes(0), warnings=warnings)
         else:
-            result = report(job, ledger)
+            result = predicted(job, ledger)
             result.exact = exact
             result.warnings += self._strangers(ledger)
             rows = ledger.states.index.find(keys)

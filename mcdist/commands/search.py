@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from mcdist.choices import Merge
 from mcdist.commands.options import Out, command
 from mcdist.compiled.stream import Stream, generator
 from mcdist.engine.executor import Executor
@@ -17,7 +18,7 @@ from mcdist.models.catalog import open_game
 from mcdist.models.contract import label_text
 from mcdist.results import Result, Run
 from mcdist.trees.forest import Forest
-from mcdist.trees.roots import Merge, Verdict
+from mcdist.trees.roots import Verdict
 from mcdist.trees.settings import Settings
 
 Moves = str | Iterable[Any]

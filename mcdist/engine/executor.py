@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable
 from typing import Any, Self, get_args
 
+from mcdist.choices import Ship
 from mcdist.engine.books import Books, L
 from mcdist.engine.job import Job, Progress
 from mcdist.engine.journal import Journal, Pace
 from mcdist.engine.learner import Learner
-from mcdist.engine.worker import Ship, Worker
+from mcdist.engine.worker import Worker
 from mcdist.errors import check_choice
 from mcdist.interrupts import postponed
 

@@ -5,7 +5,7 @@ one. A batch's summary depends on the job and the batch alone, and a ledger's pl
 merged so far alone. Summaries are merged in order, so where and when a batch ran leaves no trace.
 """
 
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from mcdist.stats.estimate import Estimate
 
@@ -50,13 +50,13 @@ L_co = TypeVar("L_co", bound=Ledger, covariant=True)
 
 
 class Job(Protocol[L_co]):
-    has_trajectories: bool
-    """If not, `simulate` gives the summary at once."""
-
     def ledger(self) -> L_co: ...
 
     def simulate(self, batch: Batch) -> Message:
-        """The batch's trajectories."""
+        """The batch's summary or, if the job is `Folding`, its trajectories."""
 
+
+@runtime_checkable
+class Folding(Protocol):
     def fold(self, trajectories: Message) -> Message:
-        """Their summary."""
+        """Their summary. Either the worker or the learner may make it."""

@@ -6,7 +6,7 @@ from typing import Generic
 from mcdist import errors
 from mcdist.engine import wire
 from mcdist.engine.books import Books, L
-from mcdist.engine.job import Batch, Job, Message
+from mcdist.engine.job import Batch, Folding, Job, Message
 
 
 class Learner(Generic[L]):
@@ -40,7 +40,7 @@ class Learner(Generic[L]):
         books, number = self.books, report["batch"]
         if not books.merged <= number < self._assigned or number in self._waiting or books.closed:
             return
-        if "trajectories" in report:
+        if "trajectories" in report and isinstance(self.job, Folding):
             books.trajectory_batches += 1
             report = {"summary": self.job.fold(report["trajectories"])}
         self._waiting[number] = report

@@ -10,8 +10,7 @@ is then the best among the policies that end.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph, linalg
+import scipy  # which loads its parts on first use
 
 from mcdist.arrays import Bools, Floats, Ints
 from mcdist.errors import InputError
@@ -61,14 +60,14 @@ class Chain:
 
     def stationary(self) -> Floats | None:
         """The long-run share of time in each state, if that does not depend on the start."""
-        _, group = csgraph.connected_components(self.moves, connection="strong")
+        _, group = scipy.sparse.csgraph.connected_components(self.moves, connection="strong")
         origin, target = self.moves.nonzero()
         closed = np.setdiff1d(group, group[origin[group[origin] != group[target]]])
         if len(closed) != 1 or self.may_end.any():
             return None
         # Shares are proportional to the visits between two returns to any one recurrent state.
         home = np.arange(len(group)) == np.argmax(group == closed[0])
-        visits = _solve(sparse.diags_array(1.0 * ~home) @ self.moves.T, 1.0 * home, None)
+        visits = _solve(scipy.sparse.diags_array(1.0 * ~home) @ self.moves.T, 1.0 * home, None)
         return np.asarray(visits / visits.sum())
 
 
@@ -79,14 +78,14 @@ class Bellman:
         self._reward = np.bincount(pair, table.chance * table.reward, self.legal.size)
         self._may_end = np.bincount(pair[~goes_on], minlength=self.legal.size) > 0
         entries = table.chance[goes_on], (pair[goes_on], table.next_state[goes_on])
-        self._moves = sparse.csr_array(entries, shape=(self.legal.size, table.states))
+        self._moves = scipy.sparse.csr_array(entries, shape=(self.legal.size, table.states))
 
     def chain(self, chances: Floats) -> Chain:
         """`chances` is the policy, as [states, actions]."""
         states, actions = chances.shape
         pairs = np.flatnonzero(chances)
         entries = chances.ravel()[pairs], (pairs // actions, pairs)
-        policy = sparse.csr_array(entries, shape=(states, chances.size))
+        policy = scipy.sparse.csr_array(entries, shape=(states, chances.size))
         return Chain(policy @ self._moves, policy @ self._reward, policy @ self._may_end > 0)
 
     def action_values(self, values: Floats, gamma: float) -> Floats:
@@ -135,8 +134,10 @@ def _flood(edges: Any, sources: Bools) -> Ints:
     A source gets the number of nodes."""
     nodes, (origin, target), first = len(sources), edges.nonzero(), np.flatnonzero(sources)
     origin, target = np.append(origin, np.full(len(first), nodes)), np.append(target, first)
-    graph = sparse.csr_array((np.ones(len(origin)), (origin, target)), shape=(nodes + 1, nodes + 1))
-    return np.asarray(csgraph.breadth_first_order(graph, nodes)[1][:nodes])
+    graph = scipy.sparse.csr_array(
+        (np.ones(len(origin)), (origin, target)), shape=(nodes + 1, nodes + 1)
+    )
+    return np.asarray(scipy.sparse.csgraph.breadth_first_order(graph, nodes)[1][:nodes])
 
 
 def _solve(moves: Any, constant: Floats, guess: Floats | None) -> Floats:
@@ -145,10 +146,10 @@ def _solve(moves: Any, constant: Floats, guess: Floats | None) -> Floats:
     Factors of a large, well-mixed chain fill in until they are dense, but iteration converges on
     it at once. Where iteration stalls, the chain is thin, like a grid, and its factors are small.
     """
-    system = sparse.eye_array(len(constant), format="csr") - moves
+    system = scipy.sparse.eye_array(len(constant), format="csr") - moves
     if len(constant) > _ALWAYS_FACTORED:
         with np.errstate(all="ignore"):
-            x, _ = linalg.bicgstab(system, constant, guess, rtol=1e-14, maxiter=500)
+            x, _ = scipy.sparse.linalg.bicgstab(system, constant, guess, rtol=1e-14, maxiter=500)
             if np.abs(system @ x - constant).max() <= 1e-13 * np.abs(x).max():
                 return np.asarray(x)
-    return np.atleast_1d(linalg.spsolve(sparse.csc_array(system), constant))
+    return np.atleast_1d(scipy.sparse.linalg.spsolve(scipy.sparse.csc_array(system), constant))

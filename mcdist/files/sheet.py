@@ -18,34 +18,15 @@ _TRUE = ("1", "1.0", "true", "t", "yes", "y")
 _FALSE = ("0", "0.0", "false", "f", "no", "n", "")
 _NO_NUMBER = "is not a finite number"
 _AMBIGUOUS = "could have a decimal or a thousands mark. Leave thousands marks out, or add a 0"
-_PLAIN = "try_cast({} AS DOUBLE)"
-_SPILLS = "if(spill <> '', tidy(spill) <> '', false)"
-_NEEDS_SERIAL = "parallel scanner"  # DuckDB's complaint of a line break within a cell
-_FUSSY, _SERIAL = 1, 2
-_BATCH = 1 << 19  # rows
-
-
-class Rereading(Exception):
-    """A streamed sheet must be read again from the top, with more care."""
-
-    def __init__(self, care: int) -> None:
-        self.care = care
+PLAIN = "try_cast({} AS DOUBLE)"
+SPILLS = "if(spill <> '', tidy(spill) <> '', false)"
+NEEDS_SERIAL = "parallel scanner"  # DuckDB's complaint of a line break within a cell
 
 
 class Sheet:
-    """The rows of one file or data frame that are not empty.
+    """The rows of one file or data frame that are not empty."""
 
-    A `streamed` one is never held in memory. It has only `batches` and `refuse`.
-    """
-
-    def __init__(
-        self,
-        source: Any,
-        required: Columns,
-        optional: Columns,
-        advice: str = "",
-        streamed: bool = False,
-    ) -> None:
+    def __init__(self, source: Any, required: Columns, optional: Columns, advice: str = "") -> None:
         """`advice` ends the error for a missing column."""
         settings: Any = {"autoinstall_known_extensions": False, "temp_directory": ""}
         self._db = duckdb.connect(config=settings)
@@ -58,8 +39,7 @@ class Sheet:
             self.header, self.where = self._layout.header, self._layout.where
             self.names = {role: self.header[place] for role, place in self._places.items()}
             self._view(in_parallel=True)
-            if not streamed:
-                self._load()
+            self._load()
 
     def __enter__(self) -> Self:
         return self
@@ -74,7 +54,7 @@ class Sheet:
         """The distinct texts in these columns, and each cell's place among them. They are in order
         of value if all are whole numbers, and otherwise in order of appearance."""
         firsts = " UNION ALL ".join(
-            f"SELECT {_text(role)} AS cell, {rank << 40} + min(rowid) AS place "
+            f"SELECT {text_in(role)} AS cell, {rank << 40} + min(rowid) AS place "
             "FROM cells GROUP BY cell"
             for rank, role in enumerate(roles)
         )
@@ -84,14 +64,16 @@ class Sheet:
             self.refuse(role, f"tidy({role}) = ''", "is empty")
         codes: list[Ints] = []
         for role in roles:
-            query = f"SELECT cells.rowid::INT, code FROM cells JOIN labels ON {_text(role)} = cell"
+            query = (
+                f"SELECT cells.rowid::INT, code FROM cells JOIN labels ON {text_in(role)} = cell"
+            )
             rows, found = self._db.execute(query).fetchnumpy().values()
             codes.append(np.empty(len(rows), np.int32))
             codes[-1][rows] = found
         return labels, codes
 
     def numbers(self, role: str, least: float = -np.inf) -> Floats:
-        numbers = np.asarray(self._column(f"coalesce({_PLAIN.format(role)}, 'NaN') FROM cells"))
+        numbers = np.asarray(self._column(f"coalesce({PLAIN.format(role)}, 'NaN') FROM cells"))
         if self._layout.separator == ";" or not np.isfinite(numbers).all():
             numbers = np.asarray(self._column(f"coalesce({self._number(role)}, 'NaN') FROM cells"))
         for row in np.flatnonzero(~np.isfinite(numbers))[:1]:
@@ -106,13 +88,6 @@ class Sheet:
     def texts_at(self, place: int) -> list[str]:
         """Of a column that is known by its position alone."""
         return list(self._column(f"tidy(c{place}) FROM file WHERE {self._filled}"))
-
-    def label_hash(self, role: str) -> str:
-        """SQL for a hash of each cell's label, or NULL where it has none."""
-        if self._column(f"column_type FROM (DESCRIBE SELECT {role} FROM cells)")[0] == "BIGINT":
-            return f"if({role} IS NULL, NULL, hash({role}::VARCHAR))"
-        text = _text(role)
-        return f"if({text} >= '!' OR tidy({role}) <> '', hash(tidy({role})), NULL)"
 
     def truths(self, role: str) -> Bools:
         self.refuse(role, f"lower(tidy({role})) NOT IN {_TRUE + _FALSE}", "is not true or false")
@@ -135,47 +110,6 @@ class Sheet:
         if (found := self._first(role, condition)) is not None:
             cell = f" {found[1]!r}" if found[1] else ""
             raise InputError(f"{self.where(found[0])}: the {self.names[role]}{cell} {complaint}.")
-
-    def batches(self, numbers: list[str], extra: dict[str, str], care: int) -> Iterator[Any]:
-        """Arrow's batches of these roles as finite numbers, and of `extra` columns in SQL.
-
-        With no `care` it takes the ways that are quick for a clean file, and raises `Rereading`
-        where they will not do.
-        """
-        fussy = bool(care & _FUSSY) or self._layout.separator == ";"
-        with self._reading():
-            self._view(in_parallel=not care & _SERIAL, fussy=fussy)
-            try:
-                columns = extra | {
-                    role: f"coalesce({self._number(role) if fussy else _PLAIN.format(role)}, 'NaN')"
-                    for role in numbers
-                }
-                selection = ", ".join(f"{sql} AS {name}_" for name, sql in columns.items())
-                with self._db.cursor() as cursor:  # of its own, so that `refuse` can run meanwhile
-                    if self._frame is not None:
-                        cursor.register("frame", self._frame)
-                    query = cursor.sql(f"SELECT {selection}, {_SPILLS} AS spills FROM cells")
-                    reader = query.to_arrow_reader(_BATCH)
-                    yield from self._checked(reader, [*columns], numbers, fussy)
-            except (duckdb.Error, OSError) as error:
-                if _NEEDS_SERIAL in str(error) and not care & _SERIAL:
-                    raise Rereading(_SERIAL) from None
-                raise
-
-    def _checked(self, reader: Any, names: list[str], numbers: list[str], fussy: bool) -> Any:
-        first = 0
-        for batch in filter(len, reader):
-            batch = batch.rename_columns([*names, "spills"])
-            if batch["spills"].true_count:
-                self._refuse_spills()
-            for role in numbers:
-                if not (finite := np.isfinite(np.from_dlpack(batch[role]))).all():
-                    if not fussy:
-                        raise Rereading(_FUSSY)
-                    self._refuse_number(role, first + int(np.argmin(finite)))
-            first += len(batch)
-            yield batch
-        self._refuse_empty(first)
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
@@ -226,7 +160,7 @@ class Sheet:
         try:
             self._db.execute(f"CREATE TABLE loaded AS SELECT {self._rows}")
         except duckdb.Error as error:
-            if _NEEDS_SERIAL not in str(error):
+            if NEEDS_SERIAL not in str(error):
                 raise
             self._view(in_parallel=False)
             self._db.execute(f"CREATE TABLE loaded AS SELECT {self._rows}")
@@ -239,7 +173,7 @@ class Sheet:
             raise InputError(f"{self.name} has a header but no rows.")
 
     def _refuse_spills(self) -> None:
-        if (found := self._first("spill", _SPILLS)) is not None:
+        if (found := self._first("spill", SPILLS)) is not None:
             raise InputError(
                 f"{self.where(found[0])} has more cells than the header. "
                 f"Put quotes around any cell that holds a {self._layout.separator!r}."
@@ -261,7 +195,7 @@ class Sheet:
         against_usual = self._first(role, f"NOT fits({role}, {usual})")
         if against_usual is None:
             if self._first(role, f"NOT fits({role}, {unusual})") is None:
-                self.refuse(role, f"contains({_text(role)}, {unusual[:3]})", _AMBIGUOUS)
+                self.refuse(role, f"contains({text_in(role)}, {unusual[:3]})", _AMBIGUOUS)
             return f"number({role}, {usual})"
         clash = f"does not have the decimal mark that {against_usual[1]!r} has. Use one throughout"
         self.refuse(role, f"NOT fits({role}, {usual}) AND NOT fits({role}, {unusual})", _NO_NUMBER)
@@ -276,7 +210,7 @@ class Sheet:
         return next(iter(self._db.execute(f"SELECT {selection}").fetchnumpy().values()))
 
 
-def _text(role: str) -> str:
+def text_in(role: str) -> str:
     return f"coalesce({role}::VARCHAR, '')"
 
 

@@ -32,8 +32,6 @@ _NOT_COUNTED = -1
 
 
 class Darts:
-    has_trajectories = False
-
     def __init__(
         self,
         integrand: Any,
@@ -78,9 +76,6 @@ class Darts:
                 f"{point}. It must be finite over the whole box."
             )
         return {"total": moments.scaled(total, self._volume)}
-
-    def fold(self, trajectories: Message) -> Message:
-        return trajectories
 
     def _throw(self, batch: Batch) -> int:
         """The number of hits or else, with the values written down, `_NOT_COUNTED`."""

@@ -7,7 +7,7 @@ it, and the policy then loops for ever. Which moves lead where is taken from sam
 import heapq
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from mcdist.arrays import Floats, Ints
 from mcdist.exact.bellman import Chain
@@ -24,7 +24,9 @@ def let_end(greedy: Ints, regret: Floats, moves: tuple[Ints, Ints, Ints, Ints]) 
     may_end = np.bincount(state[taken], count[taken], states) < _WELL_TRIED
     may_end[state[taken & (after == END)]] = True
     goes_on = taken & (after != END)
-    edges = sparse.csr_array((count[goes_on], (state[goes_on], after[goes_on])), (states, states))
+    edges = scipy.sparse.csr_array(
+        (count[goes_on], (state[goes_on], after[goes_on])), (states, states)
+    )
     trapped = Chain(edges, np.zeros(states), may_end).trapped()
 
     ways_out: list[tuple[float, int, int]] = []

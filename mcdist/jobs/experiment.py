@@ -19,8 +19,6 @@ class Cell(NamedTuple):
 
 
 class Experiment:
-    has_trajectories = False
-
     def __init__(self, cells: list[Cell], repetitions: int, seed: int, whole: bool) -> None:
         """With `whole`, each run's result is kept in full."""
         self._cells, self._repetitions, self._seed, self._whole = cells, repetitions, seed, whole
@@ -43,9 +41,6 @@ class Experiment:
             "warnings": result.warnings,
             "result": b"".join(document(replace(result, run=Run()))) if self._whole else None,
         }
-
-    def fold(self, trajectories: Message) -> Message:
-        return trajectories
 
 
 class Findings:

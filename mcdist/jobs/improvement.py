@@ -9,7 +9,7 @@ from mcdist.arrays import Bools, Floats, Ints, Keys
 from mcdist.compiled.kernel import inline, kernel
 from mcdist.compiled.memory import borrowed
 from mcdist.episodes.policy import ANY
-from mcdist.jobs.updates import step_size
+from mcdist.jobs.constant_step import step_size
 from mcdist.limits import check_size
 from mcdist.stats import moments
 from mcdist.stats.estimate import Z

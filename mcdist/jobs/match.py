@@ -20,8 +20,6 @@ _POINTS = np.array([1, 0.5, 0])
 
 
 class Match:
-    has_trajectories = False
-
     def __init__(
         self, referee: Referee, engines: list[Contestant], budget: Budget, seed: int
     ) -> None:
@@ -33,9 +31,6 @@ class Match:
     def simulate(self, batch: Batch) -> Message:
         seat = batch.number % self._referee.game.players
         return {"seat": seat, "result": self._play(batch.number, seat)}
-
-    def fold(self, trajectories: Message) -> Message:
-        return trajectories
 
     def _play(self, number: int, seat: int) -> int:
         """How the first engine fares in this seat, against the second in all the others."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from mcdist.stats.moments import Moments, Tally
 
 KEPT_RETURNS = 1 << 20
 """Quantiles come from this many episodes, the first of the run."""
+_USUAL_EPISODES = 1_000_000
 _PROFILED = 8  # after those, one batch in so many shows the tails of the weights
 OUTCOMES = {"win": np.greater, "draw": np.equal, "loss": np.less}
 
@@ -37,10 +39,33 @@ class Prediction:
     round_size: int | None = None
     behavior: Policy | None = None
     rival: Policy | None = None
+    alpha: float | None = None
     activity: str = "Predicting"
     first_action: int = ANY  # taken at the start, whatever the policy says
 
-    has_trajectories = True
+    averages: ClassVar[bool] = True  # and thus has intervals
+    whole_returns: ClassVar[bool] = True
+
+    @classmethod
+    def planned(
+        cls,
+        task: Task,
+        policy: Policy,
+        budget: Budget,
+        stream: tuple[int, ...],
+        estimator: Estimator | None = None,
+        **more: Any,
+    ) -> Self:
+        """A job that is sized from a few episodes, and has a budget even if none was given."""
+        played = filter(None, (more.get("behavior") or policy, more.get("rival")))
+        length = max(float(task.pilot(each, task.rules, stream[0]).mean()) for each in played)
+        if budget.is_open:
+            budget = Budget(_default_episodes(task, length, more.get("round_size")))
+        estimator = estimator or Estimator(task.gamma)
+        return cls(task, policy, estimator, budget, stream, task.rules, length, **more)
+
+    def __post_init__(self) -> None:
+        """For another method to adjust the job to its needs."""
 
     def ledger(self) -> "Predictions":
         return Predictions(self)
@@ -68,8 +93,8 @@ class Prediction:
         summary: Message = {
             "steps": len(episodes.pair),
             "truncated": episodes.truncated,
-            "states": keyed(episodes.keys, states),
-            "actions": keyed(episodes.pair_keys, pairs),
+            "states": _keyed(episodes.keys, states),
+            "actions": _keyed(episodes.pair_keys, pairs),
         }
         if ratios is not None:
             weighted = total = returns.weighted()
@@ -101,7 +126,14 @@ class Prediction:
         return summary
 
 
-def keyed(keys: Keys, rows: Moments) -> Message:
+def _default_episodes(task: Task, length: float, round_size: int | None) -> int:
+    affordable = max(int(float(f"{task.affordable(5e7, 3e5) / length:.0e}")), 10)
+    if round_size is not None:
+        return min(affordable, 10_000 * round_size, _USUAL_EPISODES)
+    return affordable if task.space.model.is_wager else min(affordable, _USUAL_EPISODES)
+
+
+def _keyed(keys: Keys, rows: Moments) -> Message:
     """The rows of a batch that hold a visit, with their keys."""
     visited = np.flatnonzero(rows["episodes"])
     if len(visited) < len(rows):

@@ -58,8 +58,8 @@ class Sampling:
     KEPT: tuple[str, ...] = ("total", "count", "_curve", "_merged", "_seconds")
 
     def __init__(self, budget: Budget, largest: int, patience: int, growth: float = 1) -> None:
-        """`patience` is how many samples `--half-width` alone waits for any interval at all. A batch
-        is `growth` times all those before it or, if that is 0, always the largest."""
+        """`patience` is how many samples `--half-width` alone waits for any interval at all. A
+        batch is `growth` times all those before it or, if that is 0, always the largest."""
         self.budget, self.finished = budget, False
         self.total = moments.no_moments(1)
         self.count = 0

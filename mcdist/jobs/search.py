@@ -14,8 +14,6 @@ SETTING_UP, SEARCHING, PLAYING = range(3)
 
 
 class Search:
-    has_trajectories = False
-
     def __init__(
         self,
         referee: Referee,
@@ -41,9 +39,6 @@ class Search:
         self._searcher.clear()
         stream = self._seed, SEARCHING, tree  # the same wherever a position stands in a file
         return self._searcher.search(self.positions[position], stream, *budget)._asdict()
-
-    def fold(self, trajectories: Message) -> Message:
-        return trajectories
 
 
 class Verdicts:

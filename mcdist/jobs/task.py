@@ -1,7 +1,6 @@
 """What a value means: the model, the discount, the start, and where episodes are cut."""
 
 import functools
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from mcdist.arrays import Floats, Ints, Keys
 from mcdist.compiled.stream import generator
+from mcdist.discount import NEGLIGIBLE, checked_gamma, steps_until
 from mcdist.episodes.player import Episodes, Player, Rules
 from mcdist.episodes.policy import ANY, Policy
 from mcdist.errors import InputError
@@ -17,9 +17,6 @@ from mcdist.exact.transitions import TOLERANCE
 from mcdist.limits import LONGEST_EPISODE, LONGEST_PYTHON_EPISODE, whole
 from mcdist.models.contract import label_text
 from mcdist.models.space import Space
-
-NEGLIGIBLE = 1e-8
-"""A discount below which the rest of a return is left out."""
 
 PREDICTING, LEARNING, PILOTING, SURVEYING, COMPARING = range(5)
 """The first step of a stream's path, so that no two parts of a run share random numbers."""
@@ -43,9 +40,7 @@ class Task:
         self, space: Space, gamma: float | None, start: Any = None, max_steps: Any = None
     ) -> None:
         self.space, self.player = space, Player(space)
-        self.gamma = float(space.model.default_gamma if gamma is None else gamma)
-        if not 0 <= self.gamma <= 1:
-            raise InputError(f"--gamma must be from 0 to 1, not {self.gamma:g}.")
+        self.gamma = checked_gamma(gamma, space.model.default_gamma)
         self.max_steps = None
         if max_steps is not None:
             self.max_steps = whole("--max-steps", max_steps, most=LONGEST_EPISODE)
@@ -73,15 +68,10 @@ class Task:
         if self.max_steps is not None:
             return Rules(self.max_steps, window=1, may_cut=True)
         longest = self.affordable(LONGEST_EPISODE, LONGEST_PYTHON_EPISODE)
-        window = self.steps_until(NEGLIGIBLE)
+        window = steps_until(NEGLIGIBLE, self.gamma, longest)
         if 2 * window > longest:
             return Rules(longest, longest, may_cut=False)
         return Rules(2 * window, window, may_cut=True)
-
-    def steps_until(self, discount: float) -> int:
-        if self.gamma == 1:
-            return LONGEST_EPISODE
-        return math.ceil(math.log(discount) / math.log(max(self.gamma, discount)))
 
     def play(
         self,

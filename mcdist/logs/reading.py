@@ -12,7 +12,7 @@ import numpy as np
 
 from mcdist.arrays import Floats
 from mcdist.errors import InputError, check_choice, listing
-from mcdist.files.sheet import Rereading, Sheet
+from mcdist.files.streaming import Rereading, StreamedSheet
 from mcdist.limits import MAX_LOG_PAIRS, MAX_LOG_ROWS
 from mcdist.logs.ahead import ahead
 from mcdist.logs.pairs import EmptyLabel, Pairs
@@ -74,7 +74,7 @@ class Log:
     def _read(self, source: Any, number: int) -> None:
         optional = {role: ROLES[role] for role in ROLES.keys() - self._named.keys() - {"reward"}}
         required = {"reward": ROLES["reward"]} | self._named
-        with Sheet(source, required, optional, _ADVICE, streamed=True) as sheet:
+        with StreamedSheet(source, required, optional, _ADVICE) as sheet:
             self._check_roles(sheet)
             self._firsts.append(self.spool.size)
             self._places.append(sheet.where)
@@ -91,7 +91,7 @@ class Log:
                 for batch in batches:
                     self._add(sheet, batch, labels, self.spool.size - self._firsts[-1])
 
-    def _add(self, sheet: Sheet, batch: Any, labels: list[str], first: int) -> None:
+    def _add(self, sheet: StreamedSheet, batch: Any, labels: list[str], first: int) -> None:
         if self.spool.size + len(batch) > MAX_LOG_ROWS:
             raise InputError(f"The log has over {MAX_LOG_ROWS:,} rows, which is the limit.")
         if batch["episode"].null_count:
@@ -140,7 +140,7 @@ class Log:
                 "limit. Give both probabilities as columns, and the states will not be needed."
             )
 
-    def _check_roles(self, sheet: Sheet) -> None:
+    def _check_roles(self, sheet: StreamedSheet) -> None:
         needs, roles = dict(self._needs), set(sheet.names) - self._ignored()
         if roles & {"episode", "step"}:
             needs["episode"] = "It has steps, so it must say to which episode each belongs."
@@ -192,7 +192,7 @@ def _sources(source: Any) -> list[Any]:
     return list(map(Path, files))
 
 
-def _check_chances(sheet: Sheet, role: str, chances: Floats, first: int) -> None:
+def _check_chances(sheet: StreamedSheet, role: str, chances: Floats, first: int) -> None:
     lowest, highest = chances.min(), chances.max()
     if lowest < 0:
         wrong, complaint = chances < 0, "is negative. If it is a logarithm, give its exponential"

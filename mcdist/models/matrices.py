@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from mcdist.arrays import Floats, Ints
 from mcdist.errors import InputError
@@ -44,9 +44,9 @@ def unpack(
 
 def _cube(array: Any) -> Any:
     """A dense array, a sparse one, or a sequence of sparse matrices, as one sparse array."""
-    if not sparse.issparse(array) and len(array) and sparse.issparse(array[0]):
-        stacked: Any = sparse.coo_array(sparse.vstack(list(array)), dtype=np.float64)
+    if not scipy.sparse.issparse(array) and len(array) and scipy.sparse.issparse(array[0]):
+        stacked: Any = scipy.sparse.coo_array(scipy.sparse.vstack(list(array)), dtype=np.float64)
         return stacked.reshape((len(array), -1, stacked.shape[1]))
-    if not sparse.issparse(array):
+    if not scipy.sparse.issparse(array):
         array = np.array(list(array) if getattr(array, "dtype", None) == "O" else array, np.float64)
-    return sparse.coo_array(array, dtype=np.float64)
+    return scipy.sparse.coo_array(array, dtype=np.float64)

@@ -43,6 +43,11 @@ def describe(progress: Progress) -> str:
     return f"{progress.activity}{done}{share}{found}."
 
 
+def verdict_in_words(verdict: dict[str, Any]) -> str:
+    reasons = " Also, ".join(verdict["reasons"])
+    return "Trustworthy." if verdict["trusted"] else f"Untrustworthy: {reasons}"
+
+
 def worth(move: dict[str, Any]) -> str:
     if move["value"] is None:
         return numbers.value(None)
@@ -85,8 +90,7 @@ def _trust(result: Result) -> Lines:
     if (verdict := result.verdict) is not None:
         mean, largest = (numbers.value(verdict[f"{name}_weight"]) for name in ("mean", "largest"))
         yield "weights", f"mean {mean}, largest {largest}"
-        reasons = " Also, ".join(verdict["reasons"])
-        yield "verdict", "Trustworthy." if verdict["trusted"] else f"Untrustworthy: {reasons}"
+        yield "verdict", verdict_in_words(verdict)
 
 
 def _moves(result: Result) -> Lines:

@@ -1,13 +1,12 @@
 """Root parallelism: what each tree found at its root, and the move that they choose together."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints
-
-Merge: TypeAlias = Literal["sum", "vote"]
+from mcdist.choices import Merge
 
 
 class Root(NamedTuple):

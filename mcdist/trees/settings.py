@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, get_args
 
+from mcdist.choices import Merge, Refinement
+from mcdist.discount import IMMATERIAL, checked_gamma, steps_until
 from mcdist.errors import InputError, check_choice
 from mcdist.games.contract import Game
 from mcdist.games.referee import Referee
@@ -15,11 +17,8 @@ from mcdist.limits import (
     MAX_TREES,
     whole,
 )
-from mcdist.trees.roots import Merge
 from mcdist.trees.tree import Tuning
 
-REFINEMENTS = ("knowledge", "proofs", "rave", "transpositions")
-_NEGLIGIBLE = 1e-4  # a discount that no longer sways a choice
 _DEFAULT_STEPS, _TREE_STEPS = 3e7, 1.2e8
 _PYTHON_SLOWER = 200
 _PATIENCE = 1 / 8
@@ -51,13 +50,13 @@ class Settings:
             ("max-time", self.max_time, 1e-4, 1e7),
             ("exploration", self.exploration, 0, 1e6),
             ("memory", self.memory, 0.01, 65536),
-            ("gamma", self.gamma, 0, 1),
         ):
             if value is not None and not low <= value <= high:
                 raise InputError(f"--{name} must be from {low:g} to {high:g}, not {value:g}.")
+        checked_gamma(self.gamma)
         check_choice("--merge", self.merge, get_args(Merge))
         for name in self.without:
-            check_choice("--without", name, REFINEMENTS)
+            check_choice("--without", name, get_args(Refinement))
 
     def completed(self, referee: Referee, at_once: int = 1) -> Self:
         """With a budget and a number of trees. A budget of time gets a tree for each of the batches
@@ -96,20 +95,18 @@ class Settings:
         }
         return {name: value for name, value in shown.items() if value is not None}
 
-    def uses(self, refinement: str) -> bool:
+    def uses(self, refinement: Refinement) -> bool:
         return not self.plain and refinement not in self.without
 
     def discount(self, referee: Referee) -> float:
-        return float(referee.game.default_gamma if self.gamma is None else self.gamma)
+        return checked_gamma(self.gamma, referee.game.default_gamma)
 
     def must_end(self, referee: Referee) -> bool:
         return self.max_steps is None and self.discount(referee) == 1
 
     def tuning(self, referee: Referee) -> Tuning:
         game, gamma = referee.game, self.discount(referee)
-        horizon = LONGEST_EPISODE if game.compiled else LONGEST_PYTHON_EPISODE
-        if gamma < 1:
-            horizon = math.ceil(math.log(_NEGLIGIBLE) / math.log(max(gamma, _NEGLIGIBLE)))
+        longest = LONGEST_EPISODE if game.compiled else LONGEST_PYTHON_EPISODE
         rave_visits = float(game.rave_visits * self.uses("rave"))
         # A game's own constant suits its own way of choosing, which RAVE changes altogether.
         usual = (
@@ -120,7 +117,7 @@ class Settings:
         return Tuning(
             exploration=float(usual if self.exploration is None else self.exploration),
             gamma=gamma,
-            horizon=self.max_steps or horizon,
+            horizon=self.max_steps or steps_until(IMMATERIAL, gamma, longest),
             best_return=float(game.best_return),
             rave_visits=rave_visits,
             expand_at=_EXPAND_AT if game.compiled and not self.plain else 1,

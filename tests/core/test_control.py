@@ -173,3 +173,23 @@ def test_plain_rounds_of_one_are_the_textbooks_algorithms(method, alpha):
 def test_bad_input_gets_its_cause(model, options, complaint):
     with pytest.raises(mcdist.InputError, match=complaint):
         mcdist.control(model, **options)
+
+
+def test_learning_says_when_it_never_saw_an_episode_end():
+    class Marathon(mcdist.Model):
+        actions = 2
+
+        def reset(self, rng):
+            return 0
+
+        def observe(self, state):
+            return 0
+
+        def step(self, state, action, rng):
+            return state + 1, float(action * (state == 50_000)), state == 50_000
+
+    def warnings(**options):
+        return " ".join(mcdist.control(Marathon(), episodes=40, seed=0, **options).warnings)
+
+    assert "No episode ended within the 40,000 steps" in warnings()
+    assert "No episode ended" not in warnings(max_steps=60_000)

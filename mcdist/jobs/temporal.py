@@ -1,114 +1,32 @@
-"""Prediction by update rules other than the sample average. None of these has an interval.
+"""TD(0), whose target is r + γV(s'). It has no interval.
 
-With a constant step size, a round in which a state has n targets with mean m moves its value as n
-textbook steps towards m would:
-
-    V ← V + (1 − (1 − α)ⁿ)(m − V)
-
-The targets are returns for Monte Carlo, and r + γV(s') for TD(0). Without a step size, TD(0) is
-the batch form of Sutton and Barto's section 6.3: the values at which its updates over all the
-steps seen so far come to rest, found by solving for them.
+Without a step size it is the batch form of Sutton and Barto's section 6.3: the values at which its
+updates over all the steps seen so far come to rest, found by solving for them.
 """
-
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from mcdist.arrays import Bools, Floats, Ints, Keys
-from mcdist.compiled.kernel import inline, kernel
+from mcdist.compiled.kernel import kernel
 from mcdist.compiled.memory import borrowed
 from mcdist.engine.job import Message
 from mcdist.episodes.player import Episodes
 from mcdist.exact.bellman import Bellman
 from mcdist.exact.transitions import END, Transitions
-from mcdist.jobs.prediction import Prediction, Predictions
-from mcdist.limits import check_moves, check_size
+from mcdist.jobs.constant_step import ConstantStep, ConstantSteps, openings
+from mcdist.limits import check_moves
 from mcdist.stats import moments
-from mcdist.stats.estimate import Estimate, Estimates
+from mcdist.stats.estimate import Estimates
 from mcdist.stats.index import ABSENT, Counts, HashTable, Index, locate
 
 
-@inline
-def step_size(alpha: float, targets: Any) -> Any:
-    return 1 - (1 - alpha) ** targets
-
-
-class Stepped:
-    """Values that start at 0 and follow their targets with a constant step size."""
-
-    KEPT = ("visits", "_values")
-
-    def __init__(self, width: int, alpha: float) -> None:
-        self.visits, self._alpha = Counts(width), alpha
-        self._values = np.zeros(self.visits.index.capacity)
-
-    def at(self, keys: Keys) -> Floats:
-        rows = self.visits.index.find(keys)
-        return np.where(rows == ABSENT, 0, self._values[rows])
-
-    def follow(self, keys: Keys, target: Floats, weight: Floats, visits: Ints) -> None:
-        self.visits.add(keys, visits)
-        self._values = self.visits.index.fit(self._values)
-        rows = self.visits.index.find(keys)
-        self._values[rows] += step_size(self._alpha, weight) * (target - self._values[rows])
-
-    def table(self) -> tuple[Keys, Estimates]:
-        counts = self.visits.counts
-        return self.visits.index.keys, Estimates.bare(self._values[: len(counts)], counts)
-
-
-@dataclass
-class ConstantStep(Prediction):
-    alpha: float | None = None
-
-    def ledger(self) -> "ConstantSteps":
-        return ConstantSteps(self)
-
-    def fold(self, trajectories: Message) -> Message:
-        return super().fold(trajectories) | _openings(Episodes(**trajectories["episodes"]))
-
-
-class ConstantSteps(Predictions):
-    KEPT = (*Predictions.KEPT, "stepped", "starts")
-
-    def __init__(self, job: ConstantStep) -> None:
-        super().__init__(job)
-        self.width, self.gamma = job.task.space.width, job.task.gamma
-        self.stepped = [Stepped(self.width + extra, job.alpha or 0) for extra in (0, 1)]
-        self.starts = Counts(self.width)
-
-    def absorb(self, summary: Message) -> None:
-        self.starts.add(**summary["starts"])
-        super().absorb(summary)
-        check_size(len(self.stepped[0].visits.index), self.actions_per_state)
-
-    def learn(self, summary: Message) -> None:
-        for table, part in zip(self.stepped, (summary["states"], summary["actions"]), strict=True):
-            rows = part["moments"]
-            target, visits = np.nan_to_num(moments.mean(rows)), rows["episodes"].astype(np.int64)
-            table.follow(part["keys"], target, moments.total_weight(rows), visits)
-
-    def tables(self) -> list[tuple[Keys, Estimates]]:
-        return [table.table() for table in self.stepped]
-
-    def estimate(self) -> Estimate:
-        """The mean value of the states in which the episodes began."""
-        keys, states = self.tables()[0]
-        index = Index(self.width)
-        index.add(keys)
-        values = states.value[index.find(self.starts.index.keys)]
-        value = float((values * self.starts.counts).sum() / self.starts.counts.sum())
-        return Estimate(value, None, None, None, int(self.starts.counts.sum()))
-
-    def glance(self) -> Estimate | None:
-        return None
-
-    def warnings(self) -> list[str]:
-        return []
-
-
 class TemporalDifference(ConstantStep):
+    whole_returns = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.rules = self.rules._replace(window=self.rules.horizon - self.rules.may_cut)
+
     def ledger(self) -> "TemporalDifferences":
         return TemporalDifferences(self)
 
@@ -123,7 +41,7 @@ class TemporalDifference(ConstantStep):
         pair, after = moves.keys.T
         ended = after == END
         next_keys = np.where(ended[:, None], 0, episodes.keys[after])
-        return _openings(episodes) | {
+        return openings(episodes) | {
             "steps": len(episodes.pair),
             "truncated": episodes.truncated,
             "total": moments.no_moments(1),
@@ -199,13 +117,3 @@ def _averaged(keys: Keys, totals: Floats, counts: Floats) -> tuple[Keys, Floats,
     rows = index.add(keys)
     visits = np.bincount(rows, counts).astype(np.float64)
     return index.keys, np.bincount(rows, totals) / visits, visits
-
-
-def _openings(episodes: Episodes) -> Message:
-    """How many episodes began in each state."""
-    firsts = np.append(
-        episodes.pair[:1], episodes.pair[1:].take(np.flatnonzero(episodes.last[:-1]))
-    )
-    by_pair = np.bincount(firsts, minlength=len(episodes.pair_state))
-    counts = np.bincount(episodes.pair_state, by_pair).astype(np.int64)
-    return {"starts": {"keys": episodes.keys[counts > 0], "counts": counts[counts > 0]}}
