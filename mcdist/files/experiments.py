@@ -56,10 +56,13 @@ def _plan(content: dict[str, Any]) -> Plan:
     for name in (name for name, table in tables.items() if not isinstance(table, dict)):
         raise InputError(f"{name} must be a table, under a line [{name}].")
     fixed = _known({k: v for k, v in content.items() if k not in _OWN}, [*options, *_OWN])
-    grid = _known(tables["grid"], options)
+    grid = _known(tables["grid"], [*options])
     for name, values in grid.items():
         if not (isinstance(values, list) and values) or name in fixed:
             raise InputError(f"In [grid], {name} needs a list of values, and no line outside it.")
+    for name, values in ({name: [value] for name, value in fixed.items()} | grid).items():
+        for value in values:
+            _check_kind(name, value, options.get(name))
     repetitions = whole("repetitions", content.get("repetitions", 1), most=MAX_RUNS)
     if (runs := repetitions * math.prod(map(len, grid.values()))) > MAX_RUNS:
         raise InputError(f"That makes {runs:,} runs, and the limit is {MAX_RUNS:,}.")
@@ -69,9 +72,20 @@ def _plan(content: dict[str, Any]) -> Plan:
     return Plan(command, fixed, grid, repetitions, content.get("seed"), plot)
 
 
-def _options(command: Callable[..., Any]) -> list[str]:
-    names = inspect.signature(command).parameters.keys() - {"seed", "executor", "out", "positions"}
-    return ["set" if name == "params" else name.replace("_", "-") for name in sorted(names)]
+def _options(command: Callable[..., Any]) -> dict[str, Any]:
+    """Each one's type, by its name in the file."""
+    return {
+        "set" if name == "params" else name.replace("_", "-"): parameter.annotation
+        for name, parameter in sorted(inspect.signature(command).parameters.items())
+        if name not in ("seed", "executor", "out", "positions")
+    }
+
+
+def _check_kind(name: str, value: Any, annotation: Any) -> None:
+    if annotation is bool and type(value) is not bool:
+        raise InputError(f"{name} must be true or false, without quotes, and not {value!r}.")
+    if annotation in (float, float | None, int | None) and type(value) not in (int, float):
+        raise InputError(f"{name} must be a number, without quotes, and not {value!r}.")
 
 
 def _known(table: dict[str, Any], names: list[str]) -> dict[str, Any]:

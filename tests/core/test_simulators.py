@@ -35,7 +35,10 @@ class PlainQueue(Queue):
 
 
 def test_compiling_changes_nothing_but_the_speed():
-    fast, slow = (mcdist.predict(m, "random", episodes=400, seed=1) for m in (Queue, PlainQueue))
+    fast, slow = (
+        mcdist.predict(m, "random", episodes=400, round_size=100, seed=1)
+        for m in (Queue, PlainQueue)
+    )
     assert fast.estimate.value == pytest.approx(slow.estimate.value, rel=1e-12)
     assert list(fast.states) == list(slow.states)
     assert len(fast.states) == 12
