@@ -1,5 +1,7 @@
 """Two Ray workers against one core, once Ray is up"""
 
+from functools import partial
+
 import mcdist
 from benchmarks.speed import blackjack
 from benchmarks.timing import EXAMPLES, compare, header, rates, row, seconds
@@ -10,8 +12,8 @@ def prediction(executor):
     return blackjack(episodes=2e8, executor=executor)
 
 
-def control(executor):
-    return mcdist.control("blackjack", seed=1, executor=executor).steps
+def control(executor, episodes=None):
+    return mcdist.control("blackjack", episodes=episodes, seed=1, executor=executor).steps
 
 
 def stepped(executor):
@@ -25,10 +27,11 @@ def main():
         ("Blackjack prediction, episodes", prediction, "auto"),
         ("The same with `--ship trajectories`", prediction, "trajectories"),
         ("Blackjack control, steps", control, "auto"),
+        ("The same with 10⁹ episodes", partial(control, episodes=1e9), "auto"),
         ("A stepped Gymnasium environment, steps", stepped, "auto"),
     ]:
         with RayExecutor(2, ship=ship) as ray:
-            two, one = rates(lambda: work(ray), lambda: work(None), turns=3)  # noqa: B023
+            two, one = rates(lambda: work(ray), lambda: work(None), turns=2)  # noqa: B023
         compare(name, two, "one core", one)
 
     print()

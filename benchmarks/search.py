@@ -3,10 +3,15 @@
 import pyspiel
 
 import mcdist
+from benchmarks import awkward
 from benchmarks.timing import compare, header, rates
 from mcdist_cluster import RayExecutor
 
-GAMES = {"connect-four": (1e6, "connect_four", 50_000), "go": (1e5, "go(board_size=9)", 5000)}
+GAMES = {  # ours and its simulations, then theirs
+    "Connect Four": ("connect-four", 1e6, "connect_four", 50_000),
+    "Go 9x9": ("go", 1e5, "go(board_size=9)", 5000),
+    "Gomoku 15x15, as a user's file": (awkward.Gomoku, 2e5, "gomoku", 5000),
+}
 
 
 def theirs(name, simulations):
@@ -21,13 +26,13 @@ def ours(game, **options):
 
 def main():
     header("Simulations a second", "mcdist", "Against", "Its rate", "Ratio")
-    for game, (count, *peer) in GAMES.items():
+    for title, (game, count, *peer) in GAMES.items():
         own, other = rates(lambda: ours(game, simulations=count), lambda: theirs(*peer))  # noqa: B023
-        compare(game, own, "OpenSpiel", other)
+        compare(title, own, "OpenSpiel", other)
     with RayExecutor(2) as ray:
         two, one = rates(
             lambda: ours("connect-four", max_time=2, executor=ray),
             lambda: ours("connect-four", max_time=2),
             turns=3,
         )
-    compare("connect-four, two workers", two, "one core", one)
+    compare("Connect Four, two workers, `--max-time 2`", two, "one core", one)

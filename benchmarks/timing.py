@@ -14,9 +14,9 @@ from mcdist.report.numbers import short
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-def seconds(work):
+def seconds(work, *arguments, **options):
     began = time.perf_counter()
-    work()
+    work(*arguments, **options)
     return time.perf_counter() - began
 
 
@@ -47,9 +47,13 @@ def compare(name, ours, peer, theirs):
 
 
 class Process(NamedTuple):
-    result: dict
+    printed: bytes
     seconds: float
     megabytes: float
+
+    @property
+    def result(self):
+        return json.loads(self.printed)
 
 
 _LAUNCHER = """
@@ -68,5 +72,5 @@ def command(*words, **environment):
     with tempfile.TemporaryDirectory() as folder:
         words = [sys.executable, "-S", "-c", _LAUNCHER, program, *map(str, words), "--json"]
         printed = subprocess.check_output(words, cwd=folder, env=os.environ | environment)
-        result, measured = printed.splitlines()
-    return Process(json.loads(result), *map(float, measured.split()))
+    result, measured = printed.splitlines()
+    return Process(result, *map(float, measured.split()))

@@ -1,10 +1,11 @@
 """The executors that use Ray: always, or once a job is seen to be long enough."""
 
 import contextlib
+import operator
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from mcdist.choices import Ship
 from mcdist.compiled.kernel import kernels_loaded
@@ -20,7 +21,7 @@ _RAY_START = 4.2
 """Seconds that starting and stopping Ray cost, with the workers' own imports."""
 _HAND_OVER = 0.2  # seconds that a further job costs once Ray is up
 _TRIAL = 0.3  # seconds; a pace that was seen for no longer is half believed
-_YIELD = 0.8  # of a core's work for each worker, since the learner and Ray share the cores
+_YIELD = 0.85  # of a core's work for each worker, since Ray shares the cores
 _WORKERS_PER_CORE = 8
 
 
@@ -99,29 +100,40 @@ class RayExecutor(Executor):
         self._started.enter_context(private_ray(self._workers))
 
 
+class _Look(NamedTuple):
+    seconds: float
+    merging: float
+    done: float
+
+    @classmethod
+    def at(cls, books: Books[Any]) -> Self:
+        return cls(books.seconds, books.merging, books.ledger.progress().fraction or 0.0)
+
+
 class AutoExecutor(RayExecutor):
     """Begins each job in this process, and moves it to Ray if what is left will repay the move."""
 
     _decided = False
 
     def at_once(self, seconds: float) -> int:
-        self._decided = self._repays(seconds)
+        self._decided = self._repays(seconds, serial=0)
         return super().at_once(seconds) if self._decided else 1
 
     def advance(self, job: Job[L], books: Books[L]) -> None:
-        # The pace is taken over the later half of the looks since a kernel was last loaded.
-        loaded, looks = kernels_loaded(), [(books.seconds, books.ledger.progress().fraction or 0.0)]
+        loaded, looks = kernels_loaded(), [_Look.at(books)]
 
         def worth_moving() -> bool:
+            """By the pace over the later half of the looks since a kernel was last loaded."""
             nonlocal loaded
             if loaded != (loaded := kernels_loaded()):
                 looks.clear()
-            looks.append((books.seconds, done := books.ledger.progress().fraction or 0.0))
-            then, done_then = looks[(len(looks) - 1) // 2]
-            seconds, gained = books.seconds - then, done - done_then
+            looks.append(now := _Look.at(books))
+            seconds, merging, gained = map(operator.sub, now, looks[(len(looks) - 1) // 2])
+            if seconds < _TRIAL / 2:
+                return False
             # A job that cannot say how far it is will probably run as long again.
-            left = seconds * ((1 - done) / gained if gained > 0 else 2)
-            return seconds > _TRIAL / 2 and self._repays(left * seconds / (seconds + _TRIAL))
+            left = seconds * ((1 - now.done) / gained if gained > 0 else 2)
+            return self._repays(left * seconds / (seconds + _TRIAL), serial=merging / seconds)
 
         decided, self._decided = self._decided, False
         if not decided:
@@ -129,6 +141,7 @@ class AutoExecutor(RayExecutor):
         if not books.closed:
             super().advance(job, books)
 
-    def _repays(self, seconds: float) -> bool:
-        saving = seconds * (1 - 1 / (_YIELD * (self._workers or cores())))
-        return saving > (_HAND_OVER if self._foreman else _RAY_START)
+    def _repays(self, seconds: float, serial: float) -> bool:
+        """Amdahl's law, where the learner's part doubles: it must also unpack what it merges."""
+        on_ray = 2 * serial + (1 - serial) / (_YIELD * (self._workers or cores()))
+        return seconds * (1 - on_ray) > (_HAND_OVER if self._foreman else _RAY_START)

@@ -49,7 +49,8 @@ class Learner(Generic[L]):
             books.merged += 1
 
     def _merge(self, batch: Batch, report: Message) -> None:
-        self.books.seconds = time.perf_counter() - (self._origin or 0.0)
+        began = time.perf_counter()
+        self.books.seconds = began - (self._origin or 0.0)
         try:
             if "failure" in report:
                 kind, text = report["failure"]
@@ -57,3 +58,4 @@ class Learner(Generic[L]):
             self.books.ledger.merge(batch, report["summary"], self.books.seconds)
         except errors.McdistError as error:
             self.books.failure = error
+        self.books.merging += time.perf_counter() - began

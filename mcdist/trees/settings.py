@@ -41,11 +41,13 @@ class Settings:
     def __post_init__(self) -> None:
         for name, most in (
             ("simulations", MAX_TREES * MAX_TREE_SIMULATIONS),
-            ("trees", min(MAX_TREES, int(self.simulations or MAX_TREES))),
+            ("trees", MAX_TREES),
             ("max_steps", LONGEST_EPISODE),
         ):
             if (count := getattr(self, name)) is not None:
                 vars(self)[name] = whole(f"--{name.replace('_', '-')}", count, most=most)
+        if self.trees and self.simulations:
+            whole("--trees", self.trees, most=self.simulations)
         for name, value, low, high in (
             ("max-time", self.max_time, 1e-4, 1e7),
             ("exploration", self.exploration, 0, 1e6),

@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 import mcdist
-from mcdist_cluster import RayExecutor
+from mcdist_cluster import AutoExecutor, RayExecutor
 
 JOBS = [
     lambda **k: mcdist.predict("blackjack", "stick:20", episodes=3e6, **k),
@@ -119,3 +119,30 @@ def test_a_signal_saves_the_run(command, strays, workers, sign, status):
     done = command.json("show", folder)["unfinished"]["done"]
     assert "unfinished" in command("show", folder).stdout
     assert command.json("resume", folder, "--episodes", done + 1)["episodes"] == done + 1
+
+
+def test_auto_moves_a_job_to_ray_only_if_it_is_long_and_changes_no_result(write):
+    model = """
+        import time
+        import mcdist
+
+        class Dozing(mcdist.Model):
+            nap: float = 0.0
+            actions, compiled = 1, False
+
+            def reset(self, rng):
+                return 0
+
+            def step(self, state, action, rng):
+                if self.nap:
+                    time.sleep(self.nap)
+                return 0, rng.random(), True
+    """
+    name = write("dozing.py", model) + ":Dozing"
+    with AutoExecutor(4) as auto:
+        quick, slow = (
+            mcdist.predict(name, params={"nap": nap}, episodes=3000, seed=1, executor=auto)
+            for nap in (0.0, 0.005)
+        )
+    assert (quick.run.workers, slow.run.workers) == (0, 4)
+    assert slow.estimate == quick.estimate
