@@ -1,4 +1,4 @@
-"""Search on one core from the empty board, beside OpenSpiel's C++"""
+"""Search, beside OpenSpiel's C++"""
 
 import pyspiel
 

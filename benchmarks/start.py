@@ -25,8 +25,9 @@ def main():
         mcdist.record("blackjack", "random", target="stick:17", episodes=1000, to=log)
         for number, (name, given, options) in enumerate([*CASES, ("ope", (log,), {})]):
             words = name, *given, *(f"--{k.replace('_', '-')}={v}" for k, v in options.items())
-            cache = f"{folder}/{number}"
-            first, *later = (command(*words, MCDIST_CACHE=cache).seconds for _ in range(4))
+            caches = [f"{folder}/{number}-{turn}" for turn in range(2)]
+            first = min(command(*words, MCDIST_CACHE=each).seconds for each in caches)
+            later = [command(*words, MCDIST_CACHE=each).seconds for each in caches]
             call = min(seconds(getattr(mcdist, name), *given, **options) for _ in range(3))
             title = " ".join([name, *(Path(each).name for each in given)])
             row(f"`{title}`", f"{first:.1f}", f"{min(later):.1f}", f"{call:.3f}")

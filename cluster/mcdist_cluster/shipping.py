@@ -1,9 +1,14 @@
 """Packs a job, with the user's own code inside it, for workers that cannot see their files."""
 
 import contextlib
+import io
+import random
 import socket
 from importlib.metadata import version
 from typing import Any
+
+import numpy as np
+from ray import cloudpickle
 
 from mcdist.compiled.kernel import source_hash
 from mcdist.errors import InputError
@@ -27,8 +32,7 @@ def check_versions(drivers: str) -> None:
 def pack(job: Any) -> bytes:
     """Classes and functions travel as bytecode, with the present values of the globals that they
     read. So a worker runs what the driver would, whether it came from a file or a notebook."""
-    from ray import cloudpickle
-
+    packer: Any = _Reseeder if getattr(job, "unseeded", False) else cloudpickle.Pickler
     already = cloudpickle.list_registry_pickle_by_value()
     with contextlib.ExitStack() as undo:
         for name, module in users_modules().items():
@@ -36,9 +40,19 @@ def pack(job: Any) -> bytes:
                 cloudpickle.register_pickle_by_value(module)
                 undo.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            return bytes(cloudpickle.dumps(job))
+            packer(packed := io.BytesIO()).dump(job)
         except Exception as error:
             raise InputError(
                 f"The model or the policy cannot be sent to workers: {error}. Keep open files, "
                 "locks and connections out of it and its modules, or use --workers 0."
             ) from None
+    return packed.getvalue()
+
+
+class _Reseeder(cloudpickle.Pickler):
+    def reducer_override(self, part: Any) -> Any:
+        """A model that ignores `rng` may have a generator of its own. Each copy of that starts
+        anew, or all the workers would draw the same samples."""
+        if isinstance(part, np.random.BitGenerator | np.random.RandomState | random.Random):
+            return type(part), ()
+        return super().reducer_override(part)  # type: ignore[no-untyped-call]

@@ -50,6 +50,8 @@ L_co = TypeVar("L_co", bound=Ledger, covariant=True)
 
 
 class Job(Protocol[L_co]):
+    """One whose model has chance of its own says so in an attribute `unseeded`."""
+
     def ledger(self) -> L_co: ...
 
     def simulate(self, batch: Batch) -> Message:

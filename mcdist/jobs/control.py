@@ -40,6 +40,10 @@ class Control:
     round_size: int | None = None
     _round: tuple[bytes, Message, Policy, Policy] | None = field(default=None, repr=False)
 
+    @property
+    def unseeded(self) -> bool:
+        return self.task.unseeded
+
     def ledger(self) -> Rounds:
         return Rounds(self)
 

@@ -67,6 +67,10 @@ class Prediction:
     def __post_init__(self) -> None:
         """For another method to adjust the job to its needs."""
 
+    @property
+    def unseeded(self) -> bool:
+        return self.task.unseeded
+
     def ledger(self) -> "Predictions":
         return Predictions(self)
 

@@ -45,7 +45,11 @@ class Task:
         if max_steps is not None:
             self.max_steps = whole("--max-steps", max_steps, most=LONGEST_EPISODE)
         self.starts = None if start is None else _starts(space, start)
-        self.warnings: list[str] = []
+        self.unseeded = False  # as far as a pilot has shown
+
+    @property
+    def warnings(self) -> list[str]:
+        return [UNSEEDED] * self.unseeded
 
     def notes(self, truncated: int) -> list[str]:
         cut = (
@@ -104,8 +108,7 @@ class Task:
             if lengths.sum() > self.batch_steps // 64:
                 break
         again = self.play(policy, rules, count, (seed, PILOTING, count))
-        if again.trace() != trace:
-            self.warnings = [UNSEEDED]
+        self.unseeded |= again.trace() != trace
         return lengths
 
 

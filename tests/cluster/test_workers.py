@@ -1,9 +1,11 @@
 import os
+import random
 import re
 import signal
 import subprocess
 import textwrap
 
+import numpy as np
 import pytest
 
 import mcdist
@@ -146,3 +148,23 @@ def test_auto_moves_a_job_to_ray_only_if_it_is_long_and_changes_no_result(write)
         )
     assert (quick.run.workers, slow.run.workers) == (0, 4)
     assert slow.estimate == quick.estimate
+
+
+def test_workers_do_not_repeat_the_draws_of_a_generator_that_the_model_brought():
+    """Copies of it would all give the same samples, and the interval would be too narrow."""
+
+    class Headstrong(mcdist.Model):
+        source: object = None
+        actions, compiled = 1, False
+
+        def reset(self, rng):
+            return int(self.source.random() * 2**52)
+
+        def step(self, state, action, rng):
+            return state, 1.0, True
+
+    with RayExecutor(2) as executor:
+        for source in (np.random.default_rng(0), np.random.RandomState(0), random.Random(0)):
+            result = mcdist.predict(Headstrong(source), episodes=20_000, executor=executor)
+            assert len(result.states) == 20_000
+            assert "no run can be repeated" in result.warnings[0]
