@@ -1,5 +1,6 @@
 """Two Ray workers against one core, once Ray is up"""
 
+import multiprocessing
 from functools import partial
 
 import mcdist
@@ -23,6 +24,12 @@ def stepped(executor):
 
 def main():
     header("Work a second", "Two workers", "Against", "Its rate", "Ratio")
+    with multiprocessing.get_context("spawn").Pool(2) as pool:
+        halves = [("blackjack", "stick:20", 1e8)] * 2
+        two, one = rates(
+            lambda: sum(pool.starmap(blackjack, halves)), lambda: prediction(None), turns=3
+        )
+    compare("The machine's limit: two processes without Ray", two, "one core", one)
     for name, work, ship in [
         ("Blackjack prediction, episodes", prediction, "auto"),
         ("The same with `--ship trajectories`", prediction, "trajectories"),
@@ -31,7 +38,7 @@ def main():
         ("A stepped Gymnasium environment, steps", stepped, "auto"),
     ]:
         with RayExecutor(2, ship=ship) as ray:
-            two, one = rates(lambda: work(ray), lambda: work(None), turns=2)  # noqa: B023
+            two, one = rates(lambda: work(ray), lambda: work(None), turns=3)  # noqa: B023
         compare(name, two, "one core", one)
 
     print()

@@ -68,9 +68,10 @@ sys.exit(status != 0)
 def command(*words, **environment):
     """The installed command as a whole process, start-up included. A small process launches it,
     because a child's peak memory is never below its parent's."""
+    quiet = {"MCDIST_PROGRESS": "1e9"}
     program = Path(sys.executable).with_name("mcdist")
     with tempfile.TemporaryDirectory() as folder:
         words = [sys.executable, "-S", "-c", _LAUNCHER, program, *map(str, words), "--json"]
-        printed = subprocess.check_output(words, cwd=folder, env=os.environ | environment)
+        printed = subprocess.check_output(words, cwd=folder, env=os.environ | quiet | environment)
     result, measured = printed.splitlines()
     return Process(result, *map(float, measured.split()))

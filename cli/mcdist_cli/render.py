@@ -29,6 +29,7 @@ def show(result: Result, as_json: bool) -> None:
     if as_json:
         for each in result.positions or [result]:
             sys.stdout.buffer.writelines(document(dataclasses.replace(each, run=result.run)))
+        sys.stdout.flush()
     else:
         write(text(title(result), "bold"))
         for note in result.notes:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from mcdist.models.contract import Chart, Label
+from mcdist.models.contract import Chart
 from mcdist.results import Result, Run
 from mcdist.stats.estimate import Estimate, Estimates
 from mcdist.values import Values
@@ -26,7 +27,7 @@ def document(result: Result) -> Iterator[bytes]:
             yield f', "{name}": ['.encode()
             row = _row_type(table.columns(0))
             for number, block in enumerate(table.blocks()):
-                rows = msgspec.json.encode(list(map(row, *block.values())))
+                rows = msgspec.json.encode(list(map(row, *block.values())), enc_hook=_builtin)
                 yield b"," * (number > 0) + rows[1:-1]
             yield b"]"
     yield b"}\n"
@@ -40,8 +41,14 @@ def read_document(text: bytes | msgspec.Raw) -> Result:
 
 
 def _row_type(names: Iterable[str]) -> Any:
-    fields: Any = [(name, Label if name == "state" else Any) for name in names]
+    label = str | int | float | bool | tuple[Any, ...]  # so that a state never becomes a list
+    fields: Any = [(name, label if name == "state" else Any) for name in names]
     return msgspec.defstruct("Row", fields, gc=False)
+
+
+def _builtin(label: Any) -> Any:
+    """A model's own labels may be NumPy's numbers or strings."""
+    return np.asarray(label).item()
 
 
 def _table(text: msgspec.Raw, by_pair: bool) -> Values:

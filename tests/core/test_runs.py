@@ -2,6 +2,7 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mcdist
@@ -45,6 +46,23 @@ def test_a_table_of_many_blocks_is_saved_and_read_whole():
     assert json.loads(Path("run/result.json").read_bytes()) == result.to_json() == shown.to_json()
     assert shown.actions[(-50, 99), "säen"] == result.actions[(-50, 99), "säen"]
     assert Path("run/values.csv").read_bytes().count(b"\n") == 10_001
+
+
+def test_labels_of_numpys_types_are_saved_as_plain_ones():
+    class Named(mcdist.Model):
+        actions = 1
+
+        def reset(self, rng):
+            return 0
+
+        def step(self, state, action, rng):
+            return state, 1.0, True
+
+        def state_labels(self, keys):
+            return [(np.str_("room"), state) for state in keys[:, 0]]
+
+    mcdist.predict(Named(), episodes=10, out="run")
+    assert list(mcdist.show("run").states) == [("room", 0)]
 
 
 def test_no_run_is_written_over():
