@@ -10,6 +10,7 @@ JOBS = [
     "control blackjack --episodes 1e9",
     "search connect-four --simulations 5e7",
     "predict Slow --policy random --episodes 2000",
+    "predict Plain --policy random --episodes 2e6",
     "control Prices --episodes 1e7",
 ]
 

@@ -102,12 +102,12 @@ class RayExecutor(Executor):
 
 class _Look(NamedTuple):
     seconds: float
-    merging: float
+    serial: float
     done: float
 
     @classmethod
     def at(cls, books: Books[Any]) -> Self:
-        return cls(books.seconds, books.merging, books.ledger.progress().fraction or 0.0)
+        return cls(books.seconds, books.serial, books.ledger.progress().fraction or 0.0)
 
 
 class AutoExecutor(RayExecutor):
@@ -128,12 +128,12 @@ class AutoExecutor(RayExecutor):
             if loaded != (loaded := kernels_loaded()):
                 looks.clear()
             looks.append(now := _Look.at(books))
-            seconds, merging, gained = map(operator.sub, now, looks[(len(looks) - 1) // 2])
+            seconds, serial, gained = map(operator.sub, now, looks[(len(looks) - 1) // 2])
             if seconds < _TRIAL / 2:
                 return False
             # A job that cannot say how far it is will probably run as long again.
             left = seconds * ((1 - now.done) / gained if gained > 0 else 2)
-            return self._repays(left * seconds / (seconds + _TRIAL), serial=merging / seconds)
+            return self._repays(left * seconds / (seconds + _TRIAL), serial / seconds)
 
         decided, self._decided = self._decided, False
         if not decided:
@@ -142,6 +142,6 @@ class AutoExecutor(RayExecutor):
             super().advance(job, books)
 
     def _repays(self, seconds: float, serial: float) -> bool:
-        """Amdahl's law, where the learner's part doubles: it must also unpack what it merges."""
+        """Amdahl's law, where the learner's part doubles: it must also answer the workers' calls."""
         on_ray = 2 * serial + (1 - serial) / (_YIELD * (self._workers or cores()))
         return seconds * (1 - on_ray) > (_HAND_OVER if self._foreman else _RAY_START)

@@ -22,7 +22,7 @@ class Books(Generic[L]):
     ledger: L
     merged: int = 0
     seconds: float = 0.0  # spent sampling
-    merging: float = 0.0  # seconds of those in which this process merged
+    serial: float = 0.0  # seconds that a learner on Ray would have spent on what was merged here
     bytes_received: int = 0
     trajectory_batches: int = 0
     retries: int = 0

@@ -8,6 +8,8 @@ from mcdist.engine import wire
 from mcdist.engine.books import Books, L
 from mcdist.engine.job import Batch, Folding, Job, Message
 
+_TO_RECEIVE = 1.5e-9  # seconds for a byte
+
 
 class Learner(Generic[L]):
     def __init__(self, job: Job[L], books: Books[L]) -> None:
@@ -58,4 +60,4 @@ class Learner(Generic[L]):
             self.books.ledger.merge(batch, report["summary"], self.books.seconds)
         except errors.McdistError as error:
             self.books.failure = error
-        self.books.merging += time.perf_counter() - began
+        self.books.serial += time.perf_counter() - began + _TO_RECEIVE * wire.size(report)

@@ -45,6 +45,13 @@ def unpack(packet: bytes | memoryview) -> Message:
     raise DamageError(f"it has version {version}, and this mcdist reads {VERSION}")
 
 
+def size(message: Any) -> int:
+    """About how many bytes its packet has."""
+    if isinstance(message, dict):
+        return sum(map(size, message.values()))
+    return getattr(message, "nbytes", 0)
+
+
 def _pack_array(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
