@@ -142,6 +142,6 @@ class AutoExecutor(RayExecutor):
             super().advance(job, books)
 
     def _repays(self, seconds: float, serial: float) -> bool:
-        """Amdahl's law, where the learner's part doubles: it must also answer the workers' calls."""
+        """Amdahl's law, where the learner's part doubles: it must also answer calls."""
         on_ray = 2 * serial + (1 - serial) / (_YIELD * (self._workers or cores()))
         return seconds * (1 - on_ray) > (_HAND_OVER if self._foreman else _RAY_START)
