@@ -135,11 +135,11 @@ class Index:
     def _locate(self, keys: Keys, add: bool) -> Ints:
         keys, rows, done = np.require(keys, np.int64, ("C", "W")), np.empty(len(keys), np.int64), 0
         with np.errstate(over="ignore"):  # the hash wraps around by design
-            while (done := done + _locate_all(self.table, keys[done:], add, rows[done:])) < len(
-                keys
-            ):
+            while True:
+                done += _locate_all(self.table, keys[done:], add, rows[done:])
+                if done == len(keys):
+                    return rows
                 self.reserve(self.capacity + 1)
-        return rows
 
 
 def in_order(keys: Keys) -> Ints:
